@@ -6,7 +6,7 @@
 // thresholds or equalities on one variable cost little more than reading them.
 package logic
 
-import "sort"
+import "slices"
 
 // Var is a variable. During a search its cell is known to be in [Low, High).
 type Var struct {
@@ -58,11 +58,13 @@ func Bool(b bool) *Formula {
 // In says that v is in [edges[0], edges[1]), or [edges[2], edges[3]), and so on.
 // The edges must ascend.
 func In(v *Var, edges ...int) *Formula {
-	f := &Formula{op: member, vars: v.bit, v: v, edges: edges}
 	if len(edges) == 2 && edges[0] == edges[1] {
 		return False
 	}
-	return f.settle()
+	if inside, lowIsMember := v.open(edges); len(inside) == 0 {
+		return Bool(lowIsMember)
+	}
+	return &Formula{op: member, vars: v.bit, v: v, edges: append(make([]int, 0, len(edges)), edges...)}
 }
 
 // Among is [In] for a test that picks out a few cells. Searches cut on those
@@ -77,13 +79,14 @@ func Among(v *Var, edges ...int) *Formula {
 
 // open returns the edges inside the variable's range, and whether its lowest
 // cell is a member.
-func (f *Formula) open() (edges []int, lowIsMember bool) {
-	from := sort.SearchInts(f.edges, f.v.Low+1)
-	return f.edges[from:sort.SearchInts(f.edges, f.v.High)], from%2 == 1
+func (v *Var) open(edges []int) (inside []int, lowIsMember bool) {
+	from, _ := slices.BinarySearch(edges, v.Low+1)
+	to, _ := slices.BinarySearch(edges, v.High)
+	return edges[from:to], from%2 == 1
 }
 
 func (f *Formula) settle() *Formula {
-	if edges, lowIsMember := f.open(); len(edges) == 0 {
+	if edges, lowIsMember := f.v.open(f.edges); len(edges) == 0 {
 		return Bool(lowIsMember)
 	}
 	return f

@@ -104,7 +104,7 @@ func (b *Budget) Roles(list []Entry, given *Formula, roles []Role) {
 const shortList = 32
 
 func (b *Budget) roleOf(list []Entry, i int, given *Formula, known Role) Role {
-	first := []*Formula{list[i].Fires}
+	first := append(make([]*Formula, 0, fewGoals), list[i].Fires)
 	for _, earlier := range list[:i] {
 		first = append(first, Not(earlier.Fires))
 	}

@@ -73,7 +73,7 @@ func appendCases(cases []*Formula, f *Formula) []*Formula {
 }
 
 func (b *Budget) searchWhole(goals []*Formula, accept func() bool) Outcome {
-	var list []goal
+	list := make([]goal, 0, fewGoals)
 	for _, f := range goals {
 		b.steps -= len(f.parts)
 		if list = appendGoals(list, f); f == False {
@@ -95,6 +95,9 @@ func (b *Budget) searchWhole(goals []*Formula, accept func() bool) Outcome {
 	}
 	return Undecided
 }
+
+// So many goals, or variables, are kept on the stack.
+const fewGoals = 24
 
 // goal is what is left of a formula, and every variable that the formula had.
 type goal struct {
@@ -148,9 +151,13 @@ func (s *search) run(goals []goal) (found bool, blame uint64) {
 	if s.shuffle *= 0x9e3779b97f4a7c15; s.shuffle>>63 == 1 {
 		slices.Reverse(halves[:])
 	}
+	room := make([]goal, 0, fewGoals)
+	if len(goals) > fewGoals {
+		room = make([]goal, 0, len(goals))
+	}
 	for _, half := range halves {
 		v.Low, v.High = half[0], half[1]
-		rest, failed := s.narrow(goals, v)
+		rest, failed := s.narrow(room, goals, v)
 		if failed == 0 {
 			if found, failed = s.run(rest); found {
 				return true, 0
@@ -164,9 +171,8 @@ func (s *search) run(goals []goal) (found bool, blame uint64) {
 	return false, blame
 }
 
-// narrow simplifies the goals after v's range shrank, or blames one that failed.
-func (s *search) narrow(goals []goal, v *Var) (rest []goal, blame uint64) {
-	rest = make([]goal, 0, len(goals))
+// narrow appends the goals as they are after v's range shrank, or blames one that failed.
+func (s *search) narrow(rest, goals []goal, v *Var) (_ []goal, blame uint64) {
 	for _, g := range goals {
 		switch g.Formula = s.simplify(g.Formula, v.bit); g.Formula {
 		case False:
@@ -193,7 +199,7 @@ func (b *Budget) forcedCut(f *Formula) (*Var, int) {
 	b.steps--
 	switch f.op {
 	case member:
-		edges, lowIsMember := f.open()
+		edges, lowIsMember := f.v.open(f.edges)
 		if !lowIsMember {
 			return f.v, edges[0]
 		} else if len(edges)%2 == 1 {
@@ -218,7 +224,7 @@ type tally struct {
 // busiestCut halves the variable with the most equalities, or else the most
 // tests. Some formula must be open.
 func (b *Budget) busiestCut(formulas ...*Formula) (best *Var, at int) {
-	var seen []*Var
+	seen := make([]*Var, 0, fewGoals)
 	for _, f := range formulas {
 		seen = b.count(seen, f)
 	}
@@ -240,7 +246,7 @@ func (b *Budget) count(seen []*Var, f *Formula) []*Var {
 	if f.op != member {
 		return seen
 	}
-	edges, _ := f.open()
+	edges, _ := f.v.open(f.edges)
 	t := &f.v.tally
 	if t.tests++; t.tests == 1 {
 		seen, t.lowest = append(seen, f.v), edges[0]

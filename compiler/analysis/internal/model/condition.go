@@ -202,7 +202,7 @@ func (p *place) compare(test *expr.Expr, fractionsCount bool) truth {
 		if fractionsCount {
 			v = v.AsDeclared()
 		}
-		return run(test, v)
+		return p.space.trial.run(test, v)
 	})
 }
 

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"maps"
 	"math"
 	"slices"
 	"sort"
@@ -92,9 +91,15 @@ var (
 	someObject = value.OfObject([]value.Member{{Key: unmentioned, Value: someString}})
 )
 
+// fixedCells has the regions that do not depend on what is mentioned.
+var fixedCells = [regions][]value.Value{
+	absent: {{}}, null: {value.OfNull()}, booleans: {value.OfBool(false), value.OfBool(true)},
+	otherString: {someString}, otherList: {someList}, otherObject: {someObject},
+}
+
 func (p *place) makeCells() {
-	var byRegion [regions][]value.Value
-	var numbers []value.Value
+	byRegion := fixedCells
+	numbers := make([]value.Value, 0, 8)
 	for _, c := range p.constants.sort(value.Compare) {
 		if c.IsNumber() {
 			numbers = append(numbers, c)
@@ -103,15 +108,14 @@ func (p *place) makeCells() {
 		}
 	}
 	byRegion[integers], byRegion[fractions] = numberCells(numbers)
-	byRegion[absent], byRegion[null] = []value.Value{{}}, []value.Value{value.OfNull()}
-	byRegion[booleans] = []value.Value{value.OfBool(false), value.OfBool(true)}
-	byRegion[otherString], byRegion[otherList], byRegion[otherObject] = []value.Value{someString}, []value.Value{someList}, []value.Value{someObject}
-	p.cells = p.cells[:0]
+	p.cells = slices.Concat(byRegion[:]...)
 	for r, cells := range byRegion {
-		p.cells = append(p.cells, cells...)
-		p.starts[r+1] = len(p.cells)
+		p.starts[r+1] = p.starts[r] + len(cells)
 	}
 	p.Init(p.id, len(p.cells))
+	if p.parent == nil { // the arguments themselves
+		p.Low, p.High = p.starts[otherObject], p.starts[mentionedObjects+1]
+	}
 	p.text.makeCells()
 }
 
@@ -130,6 +134,7 @@ func regionOf(v value.Value) region {
 // numberCells returns each sorted constant, and an integer and a fraction from
 // each gap that has one.
 func numberCells(constants []value.Value) (ints, floats []value.Value) {
+	ints, floats = make([]value.Value, 0, 2*len(constants)+1), make([]value.Value, 0, len(constants)+1)
 	var below value.Value
 	for i := 0; i <= len(constants); i++ {
 		var above value.Value
@@ -222,7 +227,7 @@ func (p *place) where(pr probe, test func(value.Value) expr.Truth) truth {
 	if p.space.stale {
 		return placeholder
 	}
-	edges := append(make([]int, 0, 16), p.starts[:regions]...)
+	edges := append(make([]int, 0, 48), p.starts[:regions]...)
 	edges = append(edges, p.starts[booleans]+1)
 	for _, r := range [...]region{mentionedStrings, mentionedLists, mentionedObjects} {
 		for i := p.starts[r]; i < p.starts[r+1] && (r != mentionedStrings || pr.everyString); i++ {
@@ -241,7 +246,7 @@ func (p *place) where(pr probe, test func(value.Value) expr.Truth) truth {
 	edges = slices.Compact(edges)
 	p.space.Spend(4 * len(edges))
 
-	var trueEdges, falseEdges []int
+	trueEdges, falseEdges := make([]int, 0, 16), make([]int, 0, 16)
 	for _, at := range edges {
 		result := test(p.cells[at])
 		if (result == expr.True) != (len(trueEdges)%2 == 1) {
@@ -299,11 +304,11 @@ func (p *place) allows(v value.Value) bool {
 
 // facts ties the values under p to p.
 func (p *place) facts() formula {
-	var facts []formula
+	facts := make([]formula, 0, 16)
 	for _, key := range sortedKeys(p.members) {
 		facts = append(facts, logic.Implies(p.members[key].present(), p.isObject()))
 	}
-	for _, i := range slices.Sorted(maps.Keys(p.indexed)) {
+	for _, i := range sortedKeys(p.indexed) {
 		facts = append(facts, logic.Iff(p.indexed[i].present(), logic.And(p.isList(), p.result(expr.Size).atLeast(min(i, math.MaxInt64-1)+1))))
 	}
 	if size := p.results[expr.Size]; size != nil {

@@ -2,7 +2,6 @@ package model
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
@@ -37,13 +36,13 @@ func (p *place) fits(t *argtype.Type, reach Reach) formula {
 	if t.AnyOf != nil {
 		return anyOf(t.Alternatives(), func(branch *argtype.Type) formula { return p.fits(branch, reach) })
 	}
-	pr := probe{constants: slices.Clone(t.Enum.Items()), everyString: t.MinLength > 0 || t.MaxLength != nil || t.Pattern != nil}
+	pr := probe{constants: slices.Clip(t.Enum.Items()), everyString: t.MinLength > 0 || t.MaxLength != nil || t.Pattern != nil}
 	for _, bound := range [...]value.Value{t.Minimum, t.Maximum, t.Above, t.Below} {
 		if !bound.IsZero() {
 			pr.constants = append(pr.constants, bound)
 		}
 	}
-	ways := []formula{p.holds(pr, func(v value.Value) bool { return !v.IsZero() && !standsForOthers(v) && t.Accepts(v) })}
+	ways := append(make([]formula, 0, 4), p.holds(pr, func(v value.Value) bool { return !v.IsZero() && t.Accepts(v) && !standsForOthers(v) }))
 	if !t.Enum.IsZero() {
 		return ways[0]
 	}
@@ -99,7 +98,7 @@ func (p *place) itemsFit(t *argtype.Type, reach Reach) formula {
 	} else {
 		parts = each(p.list.slots, fits)
 	}
-	for _, i := range slices.Sorted(maps.Keys(p.indexed)) {
+	for _, i := range sortedKeys(p.indexed) {
 		parts = append(parts, fits(p.indexed[i]))
 	}
 	return logic.And(parts...)

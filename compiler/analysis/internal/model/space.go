@@ -9,6 +9,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -30,6 +31,7 @@ type Space struct {
 	assumed   []formula // in this pass
 	variables int
 	domains   []domain
+	trial     trial
 
 	arguments                      *place
 	places                         []*place
@@ -58,7 +60,7 @@ func (s *Space) Build(state func()) (facts *logic.Formula, ok bool) {
 	for s.stale = true; ; s.stale = false {
 		s.pass, s.assumed = s.pass+1, nil
 		state()
-		known := append([]formula{s.arguments.isObject()}, s.assumed...)
+		known := append(make([]formula, 0, 16), s.assumed...)
 		for _, key := range sortedKeys(s.resources) {
 			known = append(known, s.resources[key].facts())
 		}
@@ -80,8 +82,8 @@ func (s *Space) Build(state func()) (facts *logic.Formula, ok bool) {
 // assume notes something that holds of every real request.
 func (s *Space) assume(f formula) { s.assumed = append(s.assumed, f) }
 
-func sortedKeys[T any](m map[string]T) []string {
-	keys := make([]string, 0, len(m))
+func sortedKeys[K cmp.Ordered, T any](m map[K]T) []K {
+	keys := make([]K, 0, len(m))
 	for key := range m {
 		keys = append(keys, key)
 	}

@@ -48,15 +48,21 @@ func about(e *expr.Expr, path []value.Value, fn expr.Func) *expr.Expr {
 	if term := (expr.Term{Arg: subject, Path: path, Fn: fn}); e.Present() {
 		test.Term = term
 	} else {
-		test.Other = &term
+		test.Other = new(term)
 	}
 	return &test
 }
 
 // run evaluates a test that reads only subject.
-func run(test *expr.Expr, v value.Value) expr.Truth {
+func run(test *expr.Expr, v value.Value) expr.Truth { return new(trial).run(test, v) }
+
+// trial is room for one [run] after another.
+type trial [1]value.Member
+
+func (t *trial) run(test *expr.Expr, v value.Value) expr.Truth {
 	var env expr.Env
-	env.Reset(value.OfObject([]value.Member{{Key: subject, Value: v}}))
+	t[0] = value.Member{Key: subject, Value: v}
+	env.Reset(value.OfObject(t[:]))
 	return env.Eval(test)
 }
 
