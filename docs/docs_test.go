@@ -1,15 +1,32 @@
 // Package docs_test runs the examples in the README and in these pages.
 //
-// A page runs from top to bottom in a directory that holds a copy of examples/.
-// What a fenced block does depends on its info string:
+// A page runs from top to bottom, as in one terminal, in a directory that holds a
+// copy of examples/. What a fenced block does depends on its info string:
 //
 //	LANGUAGE file=PATH   is written to PATH
+//	LANGUAGE from=PATH   must be part of the file PATH, spacing aside
 //	console              has each "$ " line run by sh, and its output compared;
 //	                     "…" stands for any text, and "$ echo $?" works
+//	sh run               has each line run, and each must succeed
 //	go                   must be part of an Example function in this module
+//	LANGUAGE test=NAME   is run by the Go test NAME, whose file must name the page
+//	text replace         has lines "OLD => NEW": later blocks run with NEW in the place
+//	                     of OLD, such as a local server for one at example.com
 //	LANGUAGE fragment    is only shown, as are text, sh and mermaid
 //
-// "go test ./docs -update" rewrites the output that does not match.
+// Any block can add needs=A,B. The rest of the page is then skipped unless each is a
+// program on the PATH or in conformance/agent's packages, or a variable that is set.
+// A block between a line "<!--" and a line "-->" runs like any other, which hides
+// set-up from the reader. $CHECKOUT is the root of this module.
+//
+// A command goes on after a line that ends in a backslash. Variables and the current
+// directory carry over to the next. In a console block, a command that ends in "&"
+// is a server: the page goes on once it has printed the text that is shown under it,
+// and it runs until "$ kill %N", for the page's Nth server, or the end of the page.
+// On such a page each port of 127.0.0.1 or localhost stands for a free one, so a
+// server must be told its address.
+//
+// "go test ./docs -update" rewrites the output that does not match, except a server's.
 package docs_test
 
 import (
@@ -23,6 +40,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -30,10 +48,37 @@ var update = flag.Bool("update", false, "rewrite the output shown in console blo
 
 var fence = regexp.MustCompile("(?ms)^```([^\n`]*)\n(.*?)^```$")
 
+// bin is the directory that buildCtrlc fills.
+var bin string
+
+var buildCtrlc = sync.OnceValues(func() ([]byte, error) {
+	return exec.Command("go", "build", "-o", bin, "../cmd/ctrlc").CombinedOutput()
+})
+
+func TestMain(m *testing.M) {
+	var err error
+	if bin, err = os.MkdirTemp("", "ctrlc-docs"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(bin)
+	m.Run()
+}
+
+// ctrlc returns the path of the program, which is built once for all the tests.
+func ctrlc(t *testing.T) string {
+	t.Helper()
+	if out, err := buildCtrlc(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	path, err := exec.LookPath(filepath.Join(bin, "ctrlc"))
+	must(t, err)
+	return path
+}
+
 func pages(t *testing.T) []string {
 	t.Helper()
 	var all []string
-	for _, pattern := range []string{"../*.md", "*.md", "../examples/*.md"} {
+	for _, pattern := range []string{"../*.md", "*.md", "../examples/*.md", "../examples/*/*.md"} {
 		paths, err := filepath.Glob(pattern)
 		must(t, err)
 		all = append(all, paths...)
@@ -55,88 +100,101 @@ func read(t *testing.T, path string) string {
 	return string(data)
 }
 
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	must(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(text), 0o666)))
+}
+
 func TestExamples(t *testing.T) {
-	bin := t.TempDir()
-	if out, err := exec.Command("go", "build", "-o", bin, "../cmd/ctrlc").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	goExamples := goExampleText(t)
+	tests := goTestFiles(t)
 	for _, path := range pages(t) {
 		t.Run(path, func(t *testing.T) {
 			t.Parallel()
-			s := &session{t: t, bin: bin, dir: t.TempDir(), goExamples: goExamples}
-			must(t, os.CopyFS(filepath.Join(s.dir, "examples"), os.DirFS("../examples")))
-			page := read(t, path)
-			rewritten := fence.ReplaceAllStringFunc(page, func(block string) string {
+			text := read(t, path)
+			p := page{newTerminal(t), filepath.Base(path), tests}
+			p.usePrivatePorts(text)
+			must(t, os.CopyFS(filepath.Join(p.home, "examples"), os.DirFS("../examples")))
+			rewritten := fence.ReplaceAllStringFunc(text, func(block string) string {
 				parts := fence.FindStringSubmatch(block)
-				return "```" + parts[1] + "\n" + s.run(strings.Fields(parts[1]), parts[2]) + "```"
+				return "```" + parts[1] + "\n" + p.run(strings.Fields(parts[1]), parts[2]) + "```"
 			})
-			if *update && rewritten != page {
-				must(t, os.WriteFile(path, []byte(rewritten), 0o666))
+			if *update && rewritten != text {
+				write(t, path, rewritten)
 			}
 		})
 	}
 }
 
-type session struct {
-	t                    *testing.T
-	bin, dir, goExamples string
-	status               int
+type page struct {
+	*terminal
+	name  string
+	tests []goTestFile
 }
 
 // run carries out one block and returns its body as it should be.
-func (s *session) run(info []string, body string) string {
-	switch {
-	case len(info) == 2 && strings.HasPrefix(info[1], "file="):
-		path := filepath.Join(s.dir, strings.TrimPrefix(info[1], "file="))
-		must(s.t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(body), 0o666)))
-	case len(info) == 2 && info[1] == "fragment", len(info) == 1 && slices.Contains([]string{"text", "sh", "mermaid"}, info[0]):
-	case slices.Equal(info, []string{"console"}):
-		return s.console(body)
-	case slices.Equal(info, []string{"go"}):
-		if !strings.Contains(s.goExamples, squeeze(body)) {
-			s.t.Errorf("this is not part of any example_test.go:\n%s", body)
+func (p page) run(info []string, body string) string {
+	info = slices.DeleteFunc(info, func(word string) bool {
+		list, found := strings.CutPrefix(word, "needs=")
+		if found {
+			p.needs(strings.Split(list, ",")...)
 		}
+		return found
+	})
+	_, attribute, _ := strings.Cut(strings.Join(info, " "), " ")
+	key, argument, _ := strings.Cut(attribute, "=")
+	switch whole := strings.Join(info, " "); {
+	case whole == "console":
+		return p.console(body)
+	case whole == "sh run":
+		p.script(body)
+	case whole == "text replace":
+		for line := range strings.Lines(body) {
+			shown, actual, found := strings.Cut(strings.TrimSpace(line), " => ")
+			if !found {
+				p.t.Fatalf("%q is not OLD => NEW", line)
+			}
+			p.replace(shown, actual)
+		}
+	case whole == "go":
+		if !slices.ContainsFunc(p.tests, func(f goTestFile) bool {
+			return strings.HasPrefix(f.name, "example") && strings.Contains(f.code, squeeze(body))
+		}) {
+			p.t.Errorf("this is not part of any example_test.go:\n%s", body)
+		}
+	case key == "file":
+		write(p.t, p.path(argument), p.actual(body))
+	case key == "from":
+		if !strings.Contains(squeeze(read(p.t, p.path(argument))), squeeze(p.actual(body))) {
+			p.t.Errorf("this is not part of %s:\n%s", argument, body)
+		}
+	case key == "test":
+		if !slices.ContainsFunc(p.tests, func(f goTestFile) bool {
+			return strings.Contains(f.code, fmt.Sprintf("func %s(", argument)) && strings.Contains(f.code, p.name+`"`)
+		}) {
+			p.t.Errorf("there is no %s that reads this page", argument)
+		}
+	case attribute == "fragment", whole == "text", whole == "sh", whole == "mermaid":
 	default:
-		s.t.Errorf("a block marked %q is neither run nor marked as a fragment:\n%s", info, body)
+		p.t.Errorf("a block marked %q is neither run nor marked as a fragment:\n%s", info, body)
 	}
 	return body
 }
 
-func (s *session) console(body string) string {
-	var rewritten strings.Builder
-	for _, step := range regexp.MustCompile(`(?m)^\$ `).Split(body, -1)[1:] {
-		command, want, _ := strings.Cut(step, "\n")
-		cmd := exec.Command("sh", "-c", fmt.Sprintf("(exit %d); %s", s.status, command))
-		cmd.Dir, cmd.Env = s.dir, append(os.Environ(), "PATH="+s.bin+string(os.PathListSeparator)+os.Getenv("PATH"))
-		output, err := cmd.CombinedOutput()
-		if cmd.ProcessState == nil {
-			s.t.Fatal(err)
-		}
-		s.status = cmd.ProcessState.ExitCode()
-		got := string(output)
-		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(want)), "…", ".*")
-		if !regexp.MustCompile("(?s)^" + pattern + "$").MatchString(strings.TrimSpace(got)) {
-			if !*update {
-				s.t.Errorf("$ %s\ngot:\n%s\nwant:\n%s", command, got, want)
-			}
-			want = strings.TrimLeft(strings.TrimRight(got, "\n")+"\n", "\n")
-		}
-		rewritten.WriteString("$ " + command + "\n" + want)
-	}
-	return rewritten.String()
-}
-
 func squeeze(code string) string { return strings.Join(strings.Fields(code), " ") }
 
-func goExampleText(t *testing.T) string {
+type goTestFile struct{ name, code string }
+
+func goTestFiles(t *testing.T) []goTestFile {
 	t.Helper()
-	var all strings.Builder
+	var all []goTestFile
 	must(t, filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && strings.HasPrefix(entry.Name(), "example") && strings.HasSuffix(path, "_test.go") {
-			all.WriteString(squeeze(read(t, path)) + " ")
+		if err == nil && entry.IsDir() && slices.Contains([]string{".git", ".tools", "node_modules"}, entry.Name()) {
+			return fs.SkipDir
+		}
+		if err == nil && strings.HasSuffix(path, "_test.go") {
+			all = append(all, goTestFile{entry.Name(), squeeze(read(t, path))})
 		}
 		return err
 	}))
-	return all.String()
+	return all
 }

@@ -2,7 +2,6 @@ package docs_test
 
 import (
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -12,15 +11,11 @@ import (
 var drawn = regexp.MustCompile("(?ms)`ctrlc (graph [^`\n]+)`:\n\n```mermaid\n(.*?)^```$")
 
 func TestGraphsAreCurrent(t *testing.T) {
-	ctrlc := filepath.Join(t.TempDir(), "ctrlc.exe")
-	if out, err := exec.Command("go", "build", "-o", ctrlc, "../cmd/ctrlc").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
 	found := 0
 	for _, path := range pages(t) {
 		for _, block := range drawn.FindAllStringSubmatch(read(t, path), -1) {
 			found++
-			cmd := exec.Command(ctrlc, strings.Fields(block[1])...)
+			cmd := exec.Command(ctrlc(t), strings.Fields(block[1])...)
 			cmd.Dir = ".."
 			if got, err := cmd.CombinedOutput(); err != nil || string(got) != block[2] {
 				t.Errorf("%s: ctrlc %s now prints (%v):\n%s", path, block[1], err, got)
