@@ -3,13 +3,15 @@ package policytest
 import (
 	"fmt"
 	"strconv"
+	"sync"
 
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/runtime"
 )
 
 // Coverage says how many parts of one kind the cases reach: rules that gave a
-// decision its reason, grants that admitted a request, or transitions taken.
+// decision its reason, grants that admitted a request, or transitions taken. A
+// transition that no call or input could take is not counted.
 type Coverage struct {
 	Total     int
 	Uncovered []Gap
@@ -49,11 +51,15 @@ func (r *Report) measure(p *lang.Program, covered map[part]bool) {
 	for _, g := range p.Grants() {
 		r.Grants.count(covered[part{"grants", g.ID}], "grant "+g.ID, "grants", g.ID)
 	}
+	actions := lang.NewCoverage(p)
 	for i := range p.Tasks {
 		t := &p.Tasks[i].Template
+		takeable := sync.OnceValue(func() map[lang.Transition]bool { return firingsOf(t, &actions).takeable() })
 		for _, move := range t.Transitions {
-			r.Transitions.count(covered[part{"transitions", t.Name, move.From, move.On}],
-				fmt.Sprintf("transition %s → %s on %s of %s", move.From, move.To, move.On, t.Name), "tasks", t.Name, "transitions", move.From, move.On)
+			if taken := covered[part{"transitions", t.Name, move.From, move.On}]; taken || takeable()[move] {
+				r.Transitions.count(taken, fmt.Sprintf("transition %s → %s on %s of %s", move.From, move.To, move.On, t.Name),
+					"tasks", t.Name, "transitions", move.From, move.On)
+			}
 		}
 	}
 }

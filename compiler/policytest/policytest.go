@@ -4,6 +4,7 @@ package policytest
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/lang"
@@ -39,6 +40,9 @@ type Outcome struct {
 	Grant    string       `json:"grant,omitzero"`
 	// State is where the task is after the call.
 	State string `json:"state,omitzero"`
+	// Charges is the set of budgets that the call is charged to. It is nil if the
+	// case does not ask.
+	Charges []string `json:"charges,omitzero"`
 }
 
 func (o Outcome) String() string {
@@ -48,12 +52,16 @@ func (o Outcome) String() string {
 			text += ", " + field[0] + " " + field[1]
 		}
 	}
+	if o.Charges != nil {
+		text += ", charges [" + strings.Join(o.Charges, ", ") + "]"
+	}
 	return text
 }
 
 func (o Outcome) satisfies(want Outcome) bool {
 	is := func(got, want string) bool { return want == "" || got == want }
-	return o.Decision == want.Decision && is(o.Reason, want.Reason) && is(o.Grant, want.Grant) && is(o.State, want.State)
+	return o.Decision == want.Decision && is(o.Reason, want.Reason) && is(o.Grant, want.Grant) && is(o.State, want.State) &&
+		slices.Equal(o.Charges, want.Charges)
 }
 
 // Line returns the call as a line for "ctrlc eval". A state that is not empty

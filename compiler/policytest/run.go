@@ -93,7 +93,10 @@ func (r *runner) run(c *Case) *Failure {
 		if template != nil && d.Verdict != lang.Deny {
 			state = r.fire(template, state, lang.Set(append(d.Fires.Names(), call.Events...)))
 		}
-		got, note := Outcome{d.Verdict, d.Reason, d.Grant, state}, noteOn(&d)
+		got, note := Outcome{Decision: d.Verdict, Reason: d.Reason, Grant: d.Grant, State: state}, noteOn(&d)
+		if call.Expect.Charges != nil {
+			got.Charges = budgetsOf(&d)
+		}
 		switch {
 		case !got.satisfies(call.Expect):
 		case d.Verdict == lang.Deny && call.Expect.Reason == "" && r.mayBeAccidental(&d, c.Context):
@@ -124,12 +127,24 @@ func (r *runner) touch(action string, d *runtime.Decision) {
 	}
 }
 
+func budgetsOf(d *runtime.Decision) []string {
+	names := make([]string, len(d.Charges))
+	for i := range d.Charges {
+		names[i] = d.Charges[i].Budget
+	}
+	slices.Sort(names)
+	return names
+}
+
 func noteOn(d *runtime.Decision) string {
 	var parts []string
 	for _, field := range [...][2]string{{"argument ", d.Argument}, {"dimension ", d.Dimension}, {"invariant ", d.Invariant}, {"budget ", d.Budget}, {"", d.Detail}} {
 		if field[1] != "" {
 			parts = append(parts, field[0]+field[1])
 		}
+	}
+	if d.Reason == runtime.BudgetUnenforced {
+		parts = append(parts, "which needs charges_budgets: true in the context")
 	}
 	return strings.Join(parts, ", ")
 }

@@ -134,6 +134,71 @@ func TestCoverage(t *testing.T) {
 	}
 }
 
+func TestCharges(t *testing.T) {
+	const budgets = `
+schema: ctrlc.policy/v1
+actions: {pay: {decision: allow}, read: {decision: allow}}
+budgets:
+  calls: {actions: [pay], per: all, limit: 9, window: P1D}
+  euros: {actions: [pay], when: {currency_eq: EUR}, per: agent, limit: 9, window: P1D}
+`
+	const host = "context: {principal: {agent: a}, charges_budgets: true}, "
+	const euros, yen = "request: {action: pay, arguments: {currency: EUR}}", "request: {action: pay, arguments: {currency: JPY}}"
+	for _, test := range []struct{ source, failure string }{
+		{host + euros + ", expect: {decision: allow}", ""},
+		{host + euros + ", expect: {decision: allow, charges: [euros, calls, euros]}", ""},
+		{host + euros + ", expect: {decision: allow, charges: [euros]}", "allow, reason decision, charges [calls, euros]; "},
+		{host + yen + ", expect: {decision: allow, charges: [calls, euros]}", "allow, reason decision, charges [calls]; "},
+		{host + yen + ", expect: {decision: allow, charges: []}", "allow, reason decision, charges [calls]; "},
+		{host + "request: {action: read}, expect: {decision: allow, charges: []}", ""},
+		{host + "request: {action: read}, expect: {decision: allow, charges: [calls]}", "allow, reason decision, charges []; "},
+		{"context: {principal: {agent: a}}, " + yen + ", expect: {decision: allow}",
+			"deny, reason budget_unenforced; budget calls, which needs charges_budgets: true in the context"},
+	} {
+		got := ""
+		if f := run(t, compile(t, budgets, document("", test.source))).Results[0].Failure; f != nil {
+			got = fmt.Sprintf("%s; %s", f.Got, f.Note)
+		}
+		if got != test.failure {
+			t.Errorf("%s\ngot failure %q, want %q", test.source, got, test.failure)
+		}
+	}
+}
+
+func TestCoverageCountsOnlyWhatCanBeTaken(t *testing.T) {
+	// The event "a" removes the only call that fires "b".
+	const template = `
+schema: ctrlc.policy/v1
+actions: {db: {decision: allow}, web: {decision: allow}, mail: {decision: allow}}
+tasks:
+  job:
+    ttl: PT1H
+    agents: ["*"]
+    ceiling: {db: {actions: [db]}, web: {actions: [web]}, mail: {actions: [mail]}}
+    %s
+    events:
+      a: {%s, remove: [web]}
+      b: {%s, remove: [mail]}
+`
+	const db, web = "after: {actions: [db]}", "after: {actions: [web]}"
+	for _, test := range []struct {
+		classify, a, b string
+		counted        bool
+	}{
+		{"", db, web, false},
+		{"", db, web + ", labels: [x]", true},
+		{"", "after: {actions: [db, web]}", web, true}, // one call fires both
+		{"", "labels: [x]", web, false},
+		{"classify: [web]", "labels: [x]", web, true},
+	} {
+		gaps := run(t, compile(t, fmt.Sprintf(template, test.classify, test.a, test.b))).Transitions.Uncovered
+		counted := slices.ContainsFunc(gaps, func(g policytest.Gap) bool { return g.At.String() == "tasks/job/transitions/a/b" })
+		if want := map[bool]int{false: 3, true: 4}[test.counted]; counted != test.counted || len(gaps) != want {
+			t.Errorf("%+v: uncovered: %v", test, gaps)
+		}
+	}
+}
+
 func TestCasesLeaveTheDigestAlone(t *testing.T) {
 	with := compile(t, policy, document("guest", "request: {action: web.get}, expect: {decision: allow}"))
 	if with.Bundle.Digest() != compile(t, policy).Bundle.Digest() || len(with.Tests()) != 1 {

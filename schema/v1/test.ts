@@ -76,6 +76,8 @@ export interface Expectation {
   grant?: string;
   /** Where the task is after the call. */
   state?: string;
+  /** Names every budget that the call is charged to. */
+  charges?: string[];
   /** Says that the policy is meant not to declare the action. */
   undeclared?: boolean;
 }

@@ -68,6 +68,8 @@ type Expectation struct {
 	Grant string `json:"grant,omitzero"`
 	// State is where the task is after the call.
 	State string `json:"state,omitzero"`
+	// Charges names every budget that the call is charged to.
+	Charges []string `json:"charges,omitzero" empty:"ok"`
 	// Undeclared says that the policy is meant not to declare the action.
 	Undeclared bool `json:"undeclared,omitzero"`
 }

@@ -1,7 +1,9 @@
 package testcase
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ctrlc-policy/ctrlc/compiler/internal/report"
 	"github.com/ctrlc-policy/ctrlc/compiler/internal/source"
@@ -103,9 +105,13 @@ func (c *checker) checkTask(task *tree.Node) {
 }
 
 func (c *checker) needState(log *report.Log, name *tree.Node, help string) {
-	if name != nil && c.template.State(name.Text) == nil {
-		need(log, name, each(c.template.States, func(s *lang.State) string { return s.Name }), fault.UnknownState, "state", help)
+	if name == nil || c.template.State(name.Text) != nil {
+		return
 	}
+	if sorted := strings.Join(lang.Set(strings.Split(name.Text, "+")), "+"); c.template.State(sorted) != nil {
+		help = fmt.Sprintf("a derived state has its events in sorted order: write %q", sorted)
+	}
+	need(log, name, each(c.template.States, func(s *lang.State) string { return s.Name }), fault.UnknownState, "state", help)
 }
 
 // hasTemplate reports a key that means nothing outside a task.

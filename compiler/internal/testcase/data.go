@@ -29,6 +29,9 @@ func (c checker) lowerContext() (context value.Value, ok bool) {
 	if c.log.Diagnostics == nil {
 		c.checkReadable(context)
 	}
+	if c.log.Diagnostics == nil && !c.expects(runtime.InvalidRequest) && !c.expects(runtime.AuthorityUnreadable) {
+		checkDelegations(c.context.Get("delegations"), context.Get("delegations"), c.log)
+	}
 	shared.Diagnostics = append(shared.Diagnostics, c.log.Diagnostics...)
 	return context, c.log.Diagnostics == nil
 }
@@ -47,6 +50,7 @@ func (c *checker) lowerAs(t reflect.Type, at tree.Entry, log *report.Log) value.
 		isKind(at, tree.Mapping, log)
 		return c.lowerBound(n)
 	case reflect.TypeFor[lang.Constraints]():
+		isKind(at, tree.Mapping, log)
 		return c.lowerArguments(n)
 	case reflect.TypeFor[runtime.Delegation]():
 		if log == c.log {

@@ -66,6 +66,23 @@ func (c *checker) checkExpectation(want *source.Expectation, action *lang.Action
 	if state := want.Value.Find("state"); want.State != "" && c.hasTemplate(state.Key) {
 		c.needState(c.log, state.Value, "name one of the template's states")
 	}
+	charges := want.Value.Find("charges")
+	for _, name := range itemsOf(charges.Value) {
+		if !name.Faulty {
+			need(c.log, name, c.known.budgets, fault.InvalidValue, "budget", "name one of the policy's budgets")
+		}
+	}
+	if len(want.Charges) > 0 && want.Decision == lang.Deny && !want.Value.Get("decision").Faulty {
+		c.log.Error(charges.Key.Span(), fault.New(fault.ConflictingKeys, "a call that is denied is charged to no budget").WithHelp("remove this"))
+	}
+}
+
+// chargesOf returns the expected budgets as a set, which is nil only if any will do.
+func chargesOf(want *source.Expectation) []string {
+	if want.Charges == nil {
+		return nil
+	}
+	return append([]string{}, lang.Set(want.Charges)...)
 }
 
 func (c *checker) checkReason(reason *tree.Node, action *lang.Action) {

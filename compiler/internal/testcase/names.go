@@ -8,8 +8,8 @@ import (
 
 // names is what a policy has that a case can misspell. Each list is a set.
 type names struct {
-	program                                                     *lang.Program
-	actions, grants, tasks, invariants, analyzers, environments []string
+	program                                                              *lang.Program
+	actions, grants, tasks, invariants, analyzers, budgets, environments []string
 
 	shared *pattern.Index[[]string] // the arguments read by whatever has action patterns
 	read   map[*lang.Action][]string
@@ -31,6 +31,7 @@ func namesIn(p *lang.Program) *names {
 		tasks:        each(p.Tasks, func(t *lang.Task) string { return t.Template.Name }),
 		invariants:   each(p.Invariants, func(i *lang.Invariant) string { return i.Name }),
 		analyzers:    each(p.Invariants, func(i *lang.Invariant) string { return i.Analyzer }),
+		budgets:      each(p.Budgets, func(b *lang.Budget) string { return b.Name }),
 		environments: []string{"production", p.Environment},
 	}
 	shared := map[string][]string{}

@@ -78,10 +78,15 @@ type checker struct {
 	template    *lang.TaskTemplate // nil without a known one
 }
 
+// expects reports whether the case's calls all expect one reason.
+func (c *checker) expects(reason string) bool {
+	return len(c.calls) > 0 && !slices.ContainsFunc(c.calls, func(call source.TestCall) bool { return call.Expect.Reason != reason })
+}
+
 // unless returns where to report a fault of the case's context: nowhere, if its
 // calls all expect the denial that the fault causes.
 func (c *checker) unless(reason string) *report.Log {
-	if len(c.calls) > 0 && !slices.ContainsFunc(c.calls, func(call source.TestCall) bool { return call.Expect.Reason != reason }) {
+	if c.expects(reason) {
 		return new(report.Log)
 	}
 	return c.log
@@ -108,7 +113,7 @@ func (c *checker) lower() policytest.Case {
 func (c *checker) lowerCall(s *source.TestCall) policytest.Call {
 	want := s.Expect
 	call := policytest.Call{
-		Expect: policytest.Outcome{Decision: want.Decision, Reason: want.Reason, Grant: want.Grant, State: want.State},
+		Expect: policytest.Outcome{Decision: want.Decision, Reason: want.Reason, Grant: want.Grant, State: want.State, Charges: chargesOf(want)},
 		Span:   want.Span(),
 	}
 	shapeLog := c.log
