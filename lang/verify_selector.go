@@ -124,7 +124,13 @@ func (v *verifier) fitActions(at *place, patterns []string, uses []use, r role) 
 	}
 	switch {
 	case r == guards:
+		first := len(v.findings)
 		v.reportOnce(at, uses, unfit)
+		for _, f := range v.findings[first:] {
+			if f.Code == fault.UnknownArgument && v.anyDeclares(patterns, f.Written) { // so it is no misspelling
+				f.WithCandidates("", nil).WithHelp("this must fit every action that it selects; list only those that have the argument")
+			}
+		}
 	case fitted:
 		v.warnNeverAdmitted(at, uses, unfit)
 	default: // the action that comes closest is most likely the one that was meant
@@ -148,6 +154,13 @@ func needsTypes(f *Finding, actions []*Action) {
 	for _, a := range actions {
 		f.needs(Path{"actions", a.Name, "arguments"})
 	}
+}
+
+// anyDeclares reports whether the schema of some action that patterns match lists an argument.
+func (v *verifier) anyDeclares(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(p string) bool {
+		return slices.ContainsFunc(v.groupByType(p, []string{name}), func(group typeGroup) bool { return group[0].Arguments.Declares(name) })
+	})
 }
 
 // lackingReserved returns an action for which a condition reads a reserved name
