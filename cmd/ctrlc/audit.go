@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/english"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/keyfile"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
@@ -90,7 +92,7 @@ with 1 if either fails, and names the events.`,
 				return unusable(err)
 			}
 			defer in.Close()
-			report, err := audit.Verify(requestLines(in), trust.Keys, checkpoints...)
+			report, err := audit.Verify(input.Lines(in), trust.Keys, checkpoints...)
 			if err != nil {
 				return unusable(err)
 			}
@@ -113,12 +115,12 @@ with 1 if either fails, and names the events.`,
 }
 
 func printAuditReport(w io.Writer, report *audit.Report, checkpoints int) error {
-	against := count(checkpoints, "checkpoint")
+	against := english.Count(checkpoints, "checkpoint")
 	if checkpoints == 0 {
 		against = "no checkpoint to show whether the end is missing"
 	}
 	return unusable(errors.Join(
-		say(w, "%s, %s", count(int(report.Events), "event"), against),
+		say(w, "%s, %s", english.Count(int(report.Events), "event"), against),
 		printFaults(w, "chain", report.Chain),
 		printFaults(w, "correlation", report.Correlation),
 	))
@@ -128,7 +130,7 @@ func printFaults(w io.Writer, check string, faults audit.Faults) error {
 	if faults.Count == 0 {
 		return say(w, "%s: ok", check)
 	}
-	summary := count(int(faults.Count), "fault")
+	summary := english.Count(int(faults.Count), "fault")
 	if int(faults.Count) > len(faults.First) {
 		summary += fmt.Sprintf(", of which the first %d follow", len(faults.First))
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
-	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/logquery"
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
+	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 )
 
@@ -62,7 +62,7 @@ to look a value up. Only an unfiltered export can be verified.`,
 	return cmd
 }
 
-func (f *exportFlags) filter(cmd *cobra.Command, operator *gate.Operator, b *bundle.Bundle) (filter logquery.Filter, err error) {
+func (f *exportFlags) filter(cmd *cobra.Command, operator *gate.Operator, b *bundle.Bundle) (filter audit.Filter, err error) {
 	ctx := cmd.Context()
 	if filter.Resource, err = operator.ResourceDigest(ctx, f.resource); err != nil {
 		return filter, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/describe"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/safefile"
 	"github.com/ctrlc-policy/ctrlc/compiler"
 )
@@ -41,7 +42,7 @@ a summary. The file is replaced atomically, and left alone if anything fails.`,
 			if err := say(out, "%s", result.Bundle.Digest()); err != nil {
 				return err
 			}
-			return say(out, "wrote %s: %s", output, summary(result.Bundle.Program()))
+			return say(out, "wrote %s: %s", output, describe.Summary(result.Bundle.Program()))
 		},
 	}
 	flags.addTo(cmd)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/describe"
 	"github.com/ctrlc-policy/ctrlc/compiler"
 )
 
@@ -21,7 +22,7 @@ policy and reports every fault in it. It writes no file.`,
 			if err != nil || !flags.isText() {
 				return err
 			}
-			return say(cmd.OutOrStdout(), "ok: %s", summary(result.Bundle.Program()))
+			return say(cmd.OutOrStdout(), "ok: %s", describe.Summary(result.Bundle.Program()))
 		},
 	}
 	flags.addTo(cmd)

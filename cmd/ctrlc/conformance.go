@@ -1,20 +1,14 @@
 package main
 
 import (
-	"bufio"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"os/signal"
-	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/junit"
-	"github.com/ctrlc-policy/ctrlc/compiler/diag"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/suitereport"
 	"github.com/ctrlc-policy/ctrlc/conformance"
 )
 
@@ -64,9 +58,9 @@ is checked in every answer if the evaluator writes it in any.`,
 			if err != nil {
 				return refused(err)
 			}
-			write := writeConformanceText
+			write := suitereport.WriteText
 			if output.name == "junit" {
-				write = writeConformanceJUnit
+				write = suitereport.WriteJUnit
 			}
 			if err := write(cmd.OutOrStdout(), report); err != nil || report.Passed() {
 				return unusable(err)
@@ -101,71 +95,4 @@ index.json, which lists them. DIR must be empty or not yet exist.`,
 			return say(cmd.OutOrStdout(), "wrote the suite to %s", args[0])
 		},
 	}
-}
-
-func writeConformanceText(w io.Writer, report *conformance.Report) error {
-	const shown = 3 // failures in each section
-	out := bufio.NewWriter(w)
-	passed, total := 0, 0
-	for _, section := range report.Sections {
-		failures, status := section.Failures(), "ok"
-		if len(failures) > 0 {
-			status = "FAIL"
-		}
-		good := len(section.Results) - len(failures)
-		passed, total = passed+good, total+len(section.Results)
-		fmt.Fprintf(out, "%-4s  %-20s  %d/%d\n", status, section.ID, good, len(section.Results))
-
-		// A launch that fails as a whole is told once.
-		failures = slices.CompactFunc(failures, func(a, b conformance.Result) bool {
-			return a.Got == "" && a.Bundle == b.Bundle && a.Problem == b.Problem
-		})
-		for _, r := range failures[:min(len(failures), shown)] {
-			fmt.Fprintf(out, "      %s:%d: %s: %s\n", r.File, r.Line, r.About, diag.Printable(r.Problem))
-			for _, line := range conformanceDetails(&r) {
-				fmt.Fprintf(out, "        %s\n", line)
-			}
-		}
-		if len(failures) > shown {
-			fmt.Fprintf(out, "      and %d more; --format junit lists them all\n", len(failures)-shown)
-		}
-	}
-	if len(report.Unchecked) > 0 {
-		fmt.Fprintf(out, "never written, so not checked: %s\n", strings.Join(report.Unchecked, ", "))
-	}
-	fmt.Fprintf(out, "%d of %s passed\n", passed, count(total, "case"))
-	return out.Flush()
-}
-
-func conformanceDetails(r *conformance.Result) []string {
-	var lines []string
-	add := func(label, text string) {
-		if text != "" {
-			lines = append(lines, fmt.Sprintf("%-7s %s", label, diag.Printable(text)))
-		}
-	}
-	add("bundle:", r.Bundle)
-	add("given:", r.Given)
-	add("want:", r.Want)
-	add("got:", r.Got)
-	for line := range strings.Lines(r.Stderr) {
-		add("stderr:", strings.TrimRight(line, "\r\n"))
-	}
-	return lines
-}
-
-func writeConformanceJUnit(w io.Writer, report *conformance.Report) error {
-	var cases []junit.Case
-	for _, section := range report.Sections {
-		seen := map[string]int{} // CI systems need each name to be unique
-		for _, r := range section.Results {
-			seen[r.About]++
-			c := junit.Case{Suite: section.ID, Name: fmt.Sprintf("%s #%d", r.About, seen[r.About]), File: r.File, Line: r.Line}
-			if r.Problem != "" {
-				c.Failure = &junit.Problem{Message: r.Problem, Details: strings.Join(conformanceDetails(&r), "\n")}
-			}
-			cases = append(cases, c)
-		}
-	}
-	return junit.Write(w, "ctrlc conformance", cases)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
 	"github.com/ctrlc-policy/ctrlc/compiler/analysis"
 )
 
@@ -52,7 +53,7 @@ func loadEach(cmd *cobra.Command, paths []string, trust *trustFlags) ([]*policy,
 	var loading sync.WaitGroup
 	for i, path := range paths {
 		flags := trust
-		if !isBundle(path) && slices.ContainsFunc(paths, isBundle) {
+		if !input.IsBundle(path) && slices.ContainsFunc(paths, input.IsBundle) {
 			flags = new(trustFlags)
 		}
 		loading.Go(func() { policies[i], errs[i] = openPolicy([]string{path}, flags) })

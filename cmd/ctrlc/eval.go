@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/runtime"
 )
@@ -46,7 +47,7 @@ func answer(ev *runtime.Evaluator, in io.Reader, w io.Writer) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	var decision runtime.Decision
 	var text []byte
-	for line, err := range requestLines(flushBeforeRead{in, out}) {
+	for line, err := range input.Lines(flushBeforeRead{in, out}) {
 		if err != nil {
 			return err
 		}

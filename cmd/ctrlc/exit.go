@@ -1,9 +1,18 @@
 package main
 
+import (
+	"errors"
+	"fmt"
+
+	"github.com/ctrlc-policy/ctrlc/runtime/gate"
+)
+
 // Exit statuses.
 const (
 	exitRefused = 1
 	exitUsage   = 2
+	exitDenied  = 3
+	exitWaiting = 4
 )
 
 // exitError ends the program with a status. A nil err has been reported already.
@@ -31,3 +40,16 @@ func unusable(err error) error {
 	}
 	return &exitError{exitUsage, err}
 }
+
+// gateError tells the gate's refusals from a store or a file that cannot be used.
+func gateError(err error) error {
+	if _, ours := errors.AsType[*exitError](err); ours {
+		return err
+	}
+	if reason := gate.Reason(err); reason != "" && reason != gate.StoreUnavailable {
+		return refused(fmt.Errorf("refused: %w", err))
+	}
+	return unusable(err)
+}
+
+func denied(err error) error { return &exitError{exitDenied, fmt.Errorf("denied: %w", err)} }

@@ -1,16 +1,13 @@
 package main
 
 import (
-	"errors"
-	"io"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/explain"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
 	"github.com/ctrlc-policy/ctrlc/lang"
-	"github.com/ctrlc-policy/ctrlc/lang/value"
 )
 
 func newExplain() *cobra.Command {
@@ -38,7 +35,7 @@ request. The exit status is 0 whatever the decision.`,
 				return unusable(err)
 			}
 			defer in.Close()
-			line, err := readOneRequest(in)
+			line, err := input.OneRequest(in)
 			if err != nil {
 				return unusable(err)
 			}
@@ -57,35 +54,10 @@ request. The exit status is 0 whatever the decision.`,
 	return cmd
 }
 
-// splitRequest takes a lone argument for the policy, unless it starts with a key
-// that only a request has.
+// splitRequest takes a lone argument for the policy, unless it looks like a request.
 func splitRequest(args []string) (paths, request []string) {
-	if len(args) > 1 || len(args) == 1 && (args[0] == "-" || fileStartsWith(args[0], `\{\s*"(action|arguments|context)"`)) {
+	if len(args) > 1 || len(args) == 1 && (args[0] == "-" || input.IsRequest(args[0])) {
 		return args[:len(args)-1], args[len(args)-1:]
 	}
 	return args, nil
-}
-
-// readOneRequest leaves it to the evaluator to refuse anything but none or several.
-func readOneRequest(in io.Reader) (request []byte, err error) {
-	firstIsWhole := false
-	for line, err := range requestLines(in) {
-		switch {
-		case err != nil:
-			return nil, err
-		case firstIsWhole:
-			return nil, errors.New(`explain takes one request, and there is more after the first line; pick one, as with "sed -n 2p"`)
-		case request == nil:
-			firstIsWhole = jsontext.Value(line).IsValid()
-		default:
-			request = append(request, '\n')
-		}
-		if request = append(request, line...); len(request) > value.MaxSize {
-			break
-		}
-	}
-	if request == nil {
-		return nil, errors.New("there is no request to explain; name a file last, or pipe one in")
-	}
-	return request, nil
 }

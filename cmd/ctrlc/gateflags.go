@@ -7,60 +7,20 @@ import (
 	"fmt"
 	"os"
 	"os/user"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/gatestore"
+	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 )
-
-// single is a flag that refuses to be empty or repeated: an unset shell variable
-// must not stand for the default, nor a second flag replace the first.
-type single struct{ text *string }
-
-func addSingle(cmd *cobra.Command, text *string, name, usage string) {
-	cmd.Flags().Var(single{text}, name, usage)
-}
-
-func (s single) String() string { return *s.text }
-func (s single) Type() string   { return "string" }
-
-func (s single) Set(text string) error {
-	if text == "" || *s.text != "" {
-		return errors.New("give it once, and not empty")
-	}
-	*s.text = text
-	return nil
-}
-
-func require(cmd *cobra.Command, flags ...string) {
-	for _, name := range flags {
-		cobra.CheckErr(cmd.MarkFlagRequired(name))
-	}
-}
-
-// period is a flag for a length of time above zero.
-type period time.Duration
 
 const (
 	defaultLease       = period(15 * time.Minute)
 	defaultApprovalTTL = period(15 * time.Minute)
 )
-
-func (p *period) String() string { return time.Duration(*p).String() }
-func (p *period) Type() string   { return "duration" }
-
-func (p *period) Set(text string) error {
-	d, err := time.ParseDuration(text)
-	if err != nil || d <= 0 {
-		return errors.New("give a time above zero, such as 90s, 15m or 2h")
-	}
-	*p = period(d)
-	return nil
-}
 
 // principalFlag is --as AGENT[/USER].
 type principalFlag struct{ gate.Principal }
@@ -74,12 +34,12 @@ func (p *principalFlag) String() string { return p.Agent }
 func (p *principalFlag) Type() string   { return "AGENT[/USER]" }
 
 func (p *principalFlag) Set(text string) error {
-	agent, user, hasUser := strings.Cut(text, "/")
-	if p.Agent != "" || agent == "" || hasUser && (user == "" || user[0] == '/') {
-		return errors.New("give one AGENT or AGENT/USER, with neither name empty")
+	if p.Agent != "" {
+		return errors.New("give it once")
 	}
-	p.Agent, p.User = agent, user
-	return nil
+	subject, err := lang.ParseSubject(text)
+	p.Agent, p.User = subject.Agent, subject.User
+	return err
 }
 
 // bundleFlags are --bundle and what says whether to trust it.
@@ -145,17 +105,6 @@ func (f *enforceFlags) open(ctx context.Context, b *bundle.Bundle, config gate.C
 	return f.store.OpenOrCreate(ctx, config)
 }
 
-// gateError tells the gate's refusals from a store or a file that cannot be used.
-func gateError(err error) error {
-	if _, ours := errors.AsType[*exitError](err); ours {
-		return err
-	}
-	if reason := gate.Reason(err); reason != "" && reason != gate.StoreUnavailable {
-		return refused(fmt.Errorf("refused: %w", err))
-	}
-	return unusable(err)
-}
-
 // shellActor is the name given, or else the account's. Nobody has verified either.
 func shellActor(name string) gate.Actor {
 	if account, err := user.Current(); err == nil {
@@ -176,10 +125,3 @@ func (f *operatorFlags) addTo(cmd *cobra.Command) {
 }
 
 func (f *operatorFlags) actor() gate.Actor { return shellActor(f.name) }
-
-// parentOf is a command that only holds others.
-func parentOf(name, short string, children ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short}
-	cmd.AddCommand(children...)
-	return cmd
-}

@@ -42,12 +42,12 @@ tool. One whose name or schema a policy cannot hold is left out, and so denied.`
 			if err != nil {
 				return err
 			}
-			written, err := writeAll(dir, files)
+			written, err := writeSources(dir, files)
 			if err != nil {
 				return unusable(err)
 			}
-			for _, path := range written {
-				if err := say(cmd.OutOrStdout(), "wrote %s", path); err != nil {
+			for _, file := range written {
+				if err := say(cmd.OutOrStdout(), "wrote %s", file.Path); err != nil {
 					return err
 				}
 			}
@@ -86,20 +86,12 @@ func starterFiles() (files []compiler.Source, err error) {
 	return files, nil
 }
 
-// writeAll writes every file or none, and replaces nothing.
-func writeAll(dir string, files []compiler.Source) (written []string, err error) {
+func writeSources(dir string, sources []compiler.Source) (files []safefile.File, err error) {
+	for _, source := range sources {
+		files = append(files, safefile.File{Path: filepath.Join(dir, source.Path), Data: source.Data, Permissions: 0o666})
+	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
-	for _, file := range files {
-		path := filepath.Join(dir, file.Path)
-		if err := safefile.Create(path, file.Data, 0o666); err != nil {
-			for _, path := range written {
-				err = errors.Join(err, os.Remove(path))
-			}
-			return nil, err
-		}
-		written = append(written, path)
-	}
-	return written, nil
+	return files, safefile.CreateAll(files...)
 }

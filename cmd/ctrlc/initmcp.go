@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/english"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/scaffold"
 	"github.com/ctrlc-policy/ctrlc/compiler"
 	"github.com/ctrlc-policy/ctrlc/lang/pattern"
@@ -65,7 +66,7 @@ func (f *fromMCPFlags) files(cmd *cobra.Command, command []string) ([]compiler.S
 	if err != nil {
 		return nil, refused(fmt.Errorf("nothing was written: %w", err))
 	}
-	return policy.Files, say(cmd.OutOrStdout(), "found %s, each of which will need approval", count(policy.Tools, "tool"))
+	return policy.Files, say(cmd.OutOrStdout(), "found %s, each of which will need approval", english.Count(policy.Tools, "tool"))
 }
 
 // lastBytes keeps the end of what a server says, which is where it says why it failed.

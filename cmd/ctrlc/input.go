@@ -1,19 +1,16 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
-	"errors"
+	"fmt"
 	"io"
-	"iter"
 	"os"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
+	"github.com/ctrlc-policy/ctrlc/lang/codec"
 	"github.com/ctrlc-policy/ctrlc/lang/value"
+	"github.com/ctrlc-policy/ctrlc/runtime"
 )
 
 // openInput opens the one optional path, or standard input for none or "-".
@@ -24,40 +21,42 @@ func openInput(cmd *cobra.Command, path []string) (io.ReadCloser, error) {
 	return os.Open(path[0])
 }
 
-// requestLines yields each line that is not blank, valid until the next. Of a
-// line past the size limit it keeps only enough to have it refused.
-func requestLines(r io.Reader) iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) {
-		in := bufio.NewReaderSize(r, 64<<10)
-		first, err := in.Peek(1)
-		if err != nil {
-			if !errors.Is(err, io.EOF) {
-				yield(nil, err)
-			}
-			return
-		}
-		if first[0] >= utf8.RuneSelf { // looking for a byte order mark waits for three bytes, which a line may not have
-			in = bufio.NewReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
-		}
-		var line []byte
-		for {
-			part, err := in.ReadSlice('\n')
-			if len(line) <= value.MaxSize+len("\r\n") {
-				line = append(line, part...)
-			}
-			if errors.Is(err, bufio.ErrBufferFull) {
-				continue
-			}
-			if err != nil && !errors.Is(err, io.EOF) {
-				yield(nil, err)
-				return
-			}
-			line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
-			isBlank := len(line) <= value.MaxSize && len(bytes.TrimLeft(line, " \t\r")) == 0
-			if !isBlank && !yield(line, nil) || err != nil {
-				return
-			}
-			line = line[:0]
-		}
+// readDocument decodes the one JSON value in a file, or in standard input for "-".
+// A file that is there but wrong is a refusal.
+func readDocument(cmd *cobra.Command, path, what string, into any) error {
+	in, err := openInput(cmd, []string{path})
+	if err != nil {
+		return unusable(err)
 	}
+	defer in.Close()
+	data, err := input.All(in)
+	if err != nil {
+		return unusable(err)
+	}
+	if len(data) > value.MaxSize {
+		err = fmt.Errorf("it is larger than %d MiB", value.MaxSize>>20)
+	} else {
+		err = codec.Unmarshal(data, into)
+	}
+	if err != nil {
+		return refused(fmt.Errorf("%s is not %s: %w", path, what, err))
+	}
+	return nil
+}
+
+// readCall reads what an agent asks for. It has no context: the gate supplies that.
+func readCall(cmd *cobra.Command, path string) (runtime.Request, error) {
+	const what = `a request of only "action" and "arguments"`
+	var call struct {
+		Action    string      `json:"action"`
+		Arguments value.Value `json:"arguments,omitzero"`
+	}
+	if err := readDocument(cmd, path, what, &call); err != nil {
+		return runtime.Request{}, err
+	}
+	arguments, isObject := call.Arguments.Interface().(map[string]any)
+	if !isObject && !call.Arguments.IsZero() {
+		return runtime.Request{}, refused(fmt.Errorf("%s is not %s: the arguments are not an object", path, what))
+	}
+	return runtime.Request{Action: call.Action, Arguments: arguments}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/describe"
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/lang/codec"
@@ -26,7 +27,7 @@ func newInspect() *cobra.Command {
 				return err
 			}
 			if output.name == "text" {
-				if err := describe(cmd.OutOrStdout(), b); err != nil {
+				if err := describe.Bundle(cmd.OutOrStdout(), b); err != nil {
 					return unusable(err)
 				}
 				return describeSigning(cmd.OutOrStdout(), b)

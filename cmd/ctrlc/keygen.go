@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -51,11 +50,8 @@ func writeKeyPair(name string, key ed25519.PrivateKey) error {
 	if err != nil {
 		return err
 	}
-	if err := safefile.Create(name+".pub", public, 0o644); err != nil {
-		return err
-	}
-	if err := safefile.Create(name, private, 0o600); err != nil {
-		return errors.Join(err, os.Remove(name+".pub"))
-	}
-	return nil
+	return safefile.CreateAll(
+		safefile.File{Path: name + ".pub", Data: public, Permissions: 0o644},
+		safefile.File{Path: name, Data: private, Permissions: 0o600},
+	)
 }

@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
@@ -31,37 +29,6 @@ func printableLines(text string) string {
 		lines[i] = diag.Printable(line)
 	}
 	return strings.Join(lines, "\n")
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// format is a --format flag with a closed set of values.
-type format struct {
-	name    string
-	allowed []string
-}
-
-// addTo makes the first of allowed the default.
-func (f *format) addTo(cmd *cobra.Command, allowed ...string) {
-	f.name, f.allowed = allowed[0], allowed
-	cmd.Flags().Var(f, "format", "output format: "+strings.Join(allowed, ", "))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)))
-}
-
-func (f *format) String() string { return f.name }
-func (f *format) Type() string   { return "name" }
-
-func (f *format) Set(name string) error {
-	if !slices.Contains(f.allowed, name) {
-		return fmt.Errorf("choose one of %s", strings.Join(f.allowed, ", "))
-	}
-	f.name = name
-	return nil
 }
 
 // shellQuote makes text one word of a command that a person may paste.

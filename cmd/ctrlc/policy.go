@@ -3,15 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"reflect"
-	"regexp"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
 	"github.com/ctrlc-policy/ctrlc/compiler"
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/lang"
@@ -45,7 +43,7 @@ func loadPolicy(cmd *cobra.Command, paths []string, trust *trustFlags) (*policy,
 // openPolicy prints nothing, and gives no bundle for sources with errors. It skips
 // the analysis: a policy whose property is broken is just the one to examine.
 func openPolicy(paths []string, trust *trustFlags) (*policy, error) {
-	if i := slices.IndexFunc(paths, isBundle); i >= 0 {
+	if i := slices.IndexFunc(paths, input.IsBundle); i >= 0 {
 		b, err := trust.load(paths[i])
 		if err == nil && len(paths) > 1 {
 			err = unusable(fmt.Errorf("%s is a bundle, which cannot be merged with anything; name it alone", paths[i]))
@@ -73,32 +71,4 @@ func reportErrors(cmd *cobra.Command, result *compiler.Result) error {
 		return unusable(err)
 	}
 	return errReported
-}
-
-func isBundle(path string) bool {
-	if info, err := os.Stat(path); err != nil || info.IsDir() {
-		return false // the compiler says what is wrong with a missing path
-	}
-	return !compiler.HasSourceExtension(path) || fileStartsWith(path, `\{"schema":"ctrlc\.bundle/`)
-}
-
-// fileStartsWith matches a regular expression against the start of a regular
-// file. It leaves a pipe unread.
-func fileStartsWith(path, expression string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	var head []byte
-	for line, err := range requestLines(io.LimitReader(file, 4<<10)) {
-		if err != nil {
-			return false
-		}
-		head = append(head, line...)
-	}
-	return regexp.MustCompile(`^\s*` + expression).Match(head)
 }

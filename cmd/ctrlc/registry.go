@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/describe"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/oci"
 )
 
@@ -55,7 +56,7 @@ func (f *registryFlags) transfer(cmd *cobra.Command, ref oci.Reference, exchange
 
 // sayTransfer labels the two digests, which are easily taken for each other.
 func sayTransfer(w io.Writer, headline string, b *bundle.Bundle, manifestDigest string) error {
-	for _, line := range []string{headline + ": " + summary(b.Program()), "bundle:   " + b.Digest(), "manifest: " + manifestDigest} {
+	for _, line := range []string{headline + ": " + describe.Summary(b.Program()), "bundle:   " + b.Digest(), "manifest: " + manifestDigest} {
 		if err := say(w, "%s", line); err != nil {
 			return err
 		}

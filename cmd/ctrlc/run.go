@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -16,16 +13,8 @@ import (
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/child"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/gatestore"
-	"github.com/ctrlc-policy/ctrlc/lang/codec"
 	"github.com/ctrlc-policy/ctrlc/runtime"
-	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
-)
-
-// The exit statuses that only the gate has.
-const (
-	exitDenied  = 3
-	exitWaiting = 4
 )
 
 type runFlags struct {
@@ -157,8 +146,6 @@ func conclude(command *child.Command, refusal *gate.Refusal, err error) error {
 	return nil
 }
 
-func denied(err error) error { return &exitError{exitDenied, fmt.Errorf("denied: %w", err)} }
-
 // deniedIfRefused keeps status 1 for a command that was permitted.
 func deniedIfRefused(err error, prefix string) error {
 	if failure, ok := errors.AsType[*exitError](err); ok && failure.status == exitRefused {
@@ -178,26 +165,4 @@ func locationArguments(l gatestore.Location) (text string) {
 		}
 	}
 	return text
-}
-
-// notices is a [gate.Sink] that tells the user what the gate noted and let pass.
-type notices struct{ w io.Writer }
-
-func (n notices) Publish(_ context.Context, lines [][]byte) error {
-	for _, line := range lines {
-		if !bytes.Contains(line, []byte("would_have")) && !bytes.Contains(line, []byte(audit.BudgetAlert.String())) {
-			continue // most events, which need not be decoded
-		}
-		var e audit.Event
-		if err := codec.Unmarshal(line, &e); err != nil {
-			return err
-		}
-		// A closed standard error is no reason to deny.
-		if e.WouldHave != nil {
-			_ = say(n.w, "ctrlc: observe mode: enforcing would have said %s (%s)", e.WouldHave.Decision, e.WouldHave.Reason)
-		} else if e.Type == audit.BudgetAlert {
-			_ = say(n.w, "ctrlc: budget %q has reached its alert", e.Budget)
-		}
-	}
-	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/english"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/keyfile"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/safefile"
 )
@@ -77,7 +78,7 @@ func (f *signFlags) sign(cmd *cobra.Command, path string) error {
 		return err
 	}
 	if oldSigners != nil && oldSerial != serial {
-		return say(out, "dropped %s of serial %d", count(len(oldSigners), "signature"), oldSerial)
+		return say(out, "dropped %s of serial %d", english.Count(len(oldSigners), "signature"), oldSerial)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/english"
 	"github.com/ctrlc-policy/ctrlc/compiler"
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 )
@@ -73,9 +74,9 @@ func (f *sourceFlags) write(cmd *cobra.Command, list []diag.Diagnostic) error {
 	}
 	errors, warnings := diag.Count(list, diag.Error), diag.Count(list, diag.Warning)
 	if errors == 0 && f.strict {
-		return say(out, "%s, and --strict allows none", count(warnings, "warning"))
+		return say(out, "%s, and --strict allows none", english.Count(warnings, "warning"))
 	}
-	return say(out, "%s, %s", count(errors, "error"), count(warnings, "warning"))
+	return say(out, "%s, %s", english.Count(errors, "error"), english.Count(warnings, "warning"))
 }
 
 // checkoutRoot is where a code host starts file names from, wherever the step runs.

@@ -86,7 +86,7 @@ func (f *startFlags) bound(template *lang.TaskTemplate) (map[string]any, error) 
 		if _, repeated := bound[name]; repeated || text == "" {
 			return nil, fmt.Errorf("bind %q once, as NAME=VALUE", name)
 		}
-		if !slices.ContainsFunc(template.Ceiling, func(c lang.Capability) bool { return slices.Contains(c.Bind, name) }) {
+		if !template.Binds(name) {
 			return nil, fmt.Errorf("no capability of %q binds %q", template.Name, name)
 		}
 		if bound[name] = text; i >= len(f.bind) {
@@ -103,15 +103,10 @@ func (f *startFlags) bound(template *lang.TaskTemplate) (map[string]any, error) 
 // inputs refuses a label that the bundle does not know, since a misspelt one would
 // start the task unrestricted.
 func (f *startFlags) inputs(p *lang.Program) ([]gate.Input, error) {
-	var known []string
-	for _, task := range p.Tasks {
-		for _, e := range task.Template.Events {
-			known = append(known, e.Labels...)
-		}
-	}
+	known := p.Labels()
 	for _, label := range f.labels {
 		if !slices.Contains(known, label) {
-			return nil, fmt.Errorf("no event in the bundle has the label %q; the labels are %q", label, lang.Set(known))
+			return nil, fmt.Errorf("no event in the bundle has the label %q; the labels are %q", label, known)
 		}
 	}
 	inputs := []gate.Input{gate.Labelled(f.labels...)}

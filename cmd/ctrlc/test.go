@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/testreport"
 	"github.com/ctrlc-policy/ctrlc/compiler"
 	"github.com/ctrlc-policy/ctrlc/compiler/policytest"
 )
@@ -27,12 +28,12 @@ how many rules, grants and transitions the cases cover. A run with no case fails
 			if err != nil {
 				return err
 			}
-			run := testRun{compiled: result, Report: new(policytest.Report)}
+			run := testreport.Run{Compiled: result, Report: new(policytest.Report)}
 			switch {
 			case result.Bundle == nil:
-				run.stopped = reportErrors(cmd, result)
+				run.Stopped = reportErrors(cmd, result)
 			case len(result.Tests()) == 0:
-				run.stopped = refused(errNoCases)
+				run.Stopped = refused(errNoCases)
 			default:
 				if run.Report, err = policytest.Run(result.Bundle, result.Tests(), time.Now()); err != nil {
 					return refused(err)
@@ -40,14 +41,14 @@ how many rules, grants and transitions the cases cover. A run with no case fails
 			}
 			switch out := cmd.OutOrStdout(); {
 			case output.name == "junit":
-				err = run.writeJUnit(out)
+				err = run.WriteJUnit(out)
 			case output.name == "json":
-				err = run.writeJSON(out)
-			case run.stopped == nil:
-				err = run.writeText(out, uncovered)
+				err = run.WriteJSON(out)
+			case run.Stopped == nil:
+				err = run.WriteText(out, paletteFor(out), uncovered)
 			}
-			if err == nil && output.name == "junit" && run.stopped == nil {
-				err = run.writeText(cmd.ErrOrStderr(), uncovered) // for the CI log
+			if err == nil && output.name == "junit" && run.Stopped == nil {
+				err = run.WriteText(cmd.ErrOrStderr(), paletteFor(cmd.ErrOrStderr()), uncovered) // for the CI log
 			}
 			switch {
 			case err != nil:
@@ -55,7 +56,7 @@ how many rules, grants and transitions the cases cover. A run with no case fails
 			case run.Failed() > 0:
 				return errReported
 			}
-			return run.stopped
+			return run.Stopped
 		},
 	}
 	output.addTo(cmd, "text", "junit", "json")

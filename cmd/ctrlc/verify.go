@@ -6,6 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/describe"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/english"
 )
 
 func newVerify() *cobra.Command {
@@ -23,7 +25,7 @@ and then one by any of the keys is enough.`,
 			if err != nil {
 				return err
 			}
-			if err := say(cmd.OutOrStdout(), "ok %s: %s", b.Digest(), summary(b.Program())); err != nil {
+			if err := say(cmd.OutOrStdout(), "ok %s: %s", b.Digest(), describe.Summary(b.Program())); err != nil {
 				return err
 			}
 			return saySigning(cmd.OutOrStdout(), b)
@@ -39,7 +41,7 @@ func saySigning(w io.Writer, b *bundle.Bundle) error {
 		return say(w, "verified: serial %d, signed by key %s", b.Serial(), bundle.KeyID(key))
 	}
 	if serial, keyIDs := b.Unverified(); keyIDs != nil {
-		return say(w, "unverified: claims serial %d and %s; check with --key", serial, count(len(keyIDs), "signature"))
+		return say(w, "unverified: claims serial %d and %s; check with --key", serial, english.Count(len(keyIDs), "signature"))
 	}
 	return nil
 }

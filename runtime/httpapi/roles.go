@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/lang/pattern"
 	"github.com/ctrlc-policy/ctrlc/runtime/identity"
 )
@@ -65,13 +66,13 @@ func parseRoles(roles map[Role][]string, withGate bool) (holders, error) {
 }
 
 func parseHolder(text string) (h holder, err error) {
-	var hasUser bool
-	switch h.agent, h.user, hasUser = strings.Cut(text, "/"); {
-	case h.agent == "" || hasUser && (h.user == "" || h.user[0] == '/'):
-		return h, errors.New("write AGENT or AGENT/USER, with neither empty")
+	subject, err := lang.ParseSubject(text)
+	switch h.agent, h.user = subject.Agent, subject.User; {
+	case err != nil:
+		return h, err
 	case h.agent[0] == '*':
 		return h, errors.New("every agent would hold it; name the client that its holders use")
-	case hasUser:
+	case h.user != "":
 		err = pattern.Subjects.Check(h.user)
 	}
 	return h, errors.Join(pattern.Subjects.Check(h.agent), err)

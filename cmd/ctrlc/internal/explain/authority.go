@@ -96,14 +96,15 @@ func (x *explainer) brokenLink(links []*holding) []Fact {
 	}
 	for depth := 1; depth < len(links); depth++ {
 		parent, child := links[depth-1], links[depth]
-		switch wider, limit := child.Widens(&parent.Grant, lang.Delegated), x.program.Authority.MaxDelegationDepth; {
-		case !parent.Delegable:
+		switch broken, wider := x.program.Authority.CheckLink(&parent.Grant, &child.Grant, int64(depth), x.ctx.Now); broken {
+		case lang.ParentNotDelegable:
 			return []Fact{fact(parent.at, "%s comes from %s, which is not delegable", child, parent)}
-		case parent.Expired(x.ctx.Now):
+		case lang.ParentExpired:
 			return []Fact{fact(in(parent.at, "expires_at"), "%s comes from %s, which %s", child, parent, x.expiry(parent.ExpiresAt))}
-		case int64(depth) > limit:
+		case lang.TooDeep:
+			limit := x.program.Authority.MaxDelegationDepth
 			return []Fact{fact(lang.Path{"max_delegation_depth"}, "%s is at depth %d, and max_delegation_depth is %d", child, depth, limit)}
-		case wider.Dimension != "":
+		case lang.Wider:
 			return []Fact{fact(in(parent.at, string(wider.Dimension)), "%s is wider than %s in %s: %s", child, parent, wider.Dimension, howWider(wider))}
 		}
 	}

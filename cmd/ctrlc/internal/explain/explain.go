@@ -144,7 +144,7 @@ func (x *explainer) read(line []byte, now time.Time) (err error) {
 	}
 	x.env.Reset(args)
 	x.ctx.Now = cmp.Or(x.ctx.Now, now)
-	x.environment = cmp.Or(x.ctx.Environment, x.program.Environment, "production")
+	x.environment = cmp.Or(x.ctx.Environment, x.program.DefaultEnvironment())
 	return nil
 }
 

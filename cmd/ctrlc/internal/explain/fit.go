@@ -9,7 +9,6 @@ import (
 
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/lang/expr"
-	"github.com/ctrlc-policy/ctrlc/lang/pattern"
 )
 
 // fit is how a grant, a capability or a rule misses the request. Its facts are
@@ -67,16 +66,16 @@ func (f *fit) missName(weight int, at lang.Path, field, name string, patterns []
 }
 
 func (x *explainer) fitEnvironment(f *fit, at lang.Path, names []string) {
-	if names != nil && !lang.InSet(names, x.environment) {
+	if !(&lang.Scope{Environments: names}).AdmitsEnvironment(x.environment) {
 		f.missName(missedDetail, in(at, "environments"), "environment", x.environment, names)
 	}
 }
 
 func (x *explainer) fitScope(f *fit, at lang.Path, s *lang.Scope) {
-	if !pattern.Actions.MatchAny(s.Actions, x.req.Action) {
+	if !s.AdmitsAction(x.req.Action) {
 		f.missName(missedAction, in(at, "actions"), "action", x.req.Action, s.Actions)
 	}
-	if resource := x.decision.Resource; s.Resources != nil && (resource == "" || !pattern.Resources.MatchAny(s.Resources, resource)) {
+	if resource := x.decision.Resource; !s.AdmitsResource(resource) {
 		f.missName(missedDetail, in(at, "resources"), "resource", resource, s.Resources)
 	}
 	x.fitEnvironment(f, at, s.Environments)

@@ -20,7 +20,7 @@ func (x *explainer) invariants() {
 
 func (x *explainer) badInvariant() {
 	name := x.decision.Invariant
-	invariant := &x.program.Invariants[slices.IndexFunc(x.program.Invariants, func(i lang.Invariant) bool { return i.Name == name })]
+	invariant := x.program.Invariant(name)
 	at, violated := lang.Path{"invariants", name}, x.decision.Reason == runtime.InvariantViolated
 	if violated {
 		x.say(at, "%s is violated", quote(name))
@@ -63,7 +63,7 @@ func (x *explainer) budgets() {
 
 func (x *explainer) badBudget() {
 	name, argument := x.decision.Budget, x.decision.Argument
-	budget := &x.program.Budgets[slices.IndexFunc(x.program.Budgets, func(b lang.Budget) bool { return b.Name == name })]
+	budget := x.program.Budget(name)
 	at := lang.Path{"budgets", name}
 	switch given := show(x.env.Args().Get(argument)); {
 	case x.decision.Reason == runtime.BudgetUnenforced:

@@ -1,8 +1,6 @@
 package explain
 
 import (
-	"slices"
-
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/lang/value"
 	"github.com/ctrlc-policy/ctrlc/runtime"
@@ -24,7 +22,7 @@ func (x *explainer) fitCapability(c *lang.Capability) (f fit) {
 		if fixed, ok := x.ctx.Task.Bound[name]; ok {
 			bound, _ = value.Of(fixed) // the evaluator has taken it
 		}
-		if given.IsZero() || !value.Equal(given, bound) {
+		if !lang.FitsBinding(given, bound) {
 			f.miss(missedDetail, func() Fact {
 				return fact(in(at, "bind", name), "bind: %s is %s, and the task's bound value is %s", name, show(given), show(bound))
 			})
@@ -126,9 +124,7 @@ func (x *explainer) events() {
 		state, _ = x.template().Next(state, event)
 	}
 	x.say(x.inTask("events", fired[0]), "its result fires %s, which leaves the task in state %s", list(fired), quote(state))
-	kept := x.template().State(state).Allow
-	lost := slices.DeleteFunc(slices.Clone(x.template().State(x.ctx.Task.State).Allow), func(name string) bool { return lang.InSet(kept, name) })
-	if len(lost) > 0 {
+	if lost := x.template().Lost(x.ctx.Task.State, state); len(lost) > 0 {
 		x.detail(fact(nil, "the task loses %s", list(lost)))
 	}
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/ctrlc-policy/ctrlc/bundle"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/keyfile"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/safefile"
-	"github.com/ctrlc-policy/ctrlc/lang/codec"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 )
@@ -42,9 +41,9 @@ func (l Location) Key() (ed25519.PrivateKey, error) {
 // with a key that was only made by default and that no verifier knows.
 func (l Location) checkSigner(ctx context.Context, host *gate.Host, key ed25519.PrivateKey) error {
 	for line, err := range inspector(host).Log(ctx) {
-		var first audit.Event
+		var first *audit.Event
 		if err == nil {
-			err = codec.Unmarshal(line, &first)
+			first, err = audit.Parse(line)
 		}
 		if err == nil && first.Key != bundle.KeyID(key.Public().(ed25519.PublicKey)) {
 			err = fmt.Errorf("the store's log is signed by key %s, which is not the one in %s; give it with --gate-key", first.Key, l.keyFile())

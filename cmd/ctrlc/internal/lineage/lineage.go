@@ -31,7 +31,8 @@ type Node struct {
 }
 
 // Tree returns each grant that has been delegated or revoked, followed by what is
-// beneath it, depth first and oldest first. The program may be nil.
+// beneath it, depth first and oldest first. The revoked grants are sorted, and the
+// program may be nil.
 func Tree(delegations []*gate.Delegation, revokedGrants []string, program *lang.Program, now time.Time) []Node {
 	t := tree{children: map[string][]*gate.Delegation{}, program: program, now: now}
 	for _, d := range delegations {
@@ -44,7 +45,7 @@ func Tree(delegations []*gate.Delegation, revokedGrants []string, program *lang.
 		root := Node{Delegation: gate.Delegation{ID: id}, Status: Unchecked}
 		var grant *lang.Grant
 		switch {
-		case slices.Contains(revokedGrants, id):
+		case lang.InSet(revokedGrants, id):
 			root.Status = Revoked
 		case program == nil:
 		case program.Grant(id) == nil:
@@ -81,11 +82,15 @@ func (t *tree) add(parent Node, grant *lang.Grant) {
 		case d.Grant.Expired(t.now):
 			node.Status = Expired
 		case parent.Status != Active && parent.Status != Unchecked:
-		case grant != nil && (!grant.Delegable || d.Grant.Widens(grant, lang.Delegated).Dimension != ""):
-		case t.program != nil && node.Depth > t.program.Authority.MaxDelegationDepth:
+		case t.program != nil && t.isBroken(grant, &node):
 		default:
 			node.Status = Active
 		}
 		t.add(node, &d.Grant)
 	}
+}
+
+func (t *tree) isBroken(parent *lang.Grant, child *Node) bool {
+	broken, _ := t.program.Authority.CheckLink(parent, &child.Grant, child.Depth, t.now)
+	return broken != lang.Unbroken
 }

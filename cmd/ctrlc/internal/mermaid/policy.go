@@ -19,9 +19,7 @@ func (c *Chart) AddTask(t *lang.TaskTemplate) {
 		}
 		c.edge(start, ids[t.Initial], "")
 		for _, move := range t.Transitions {
-			kept := t.State(move.To).Allow
-			lost := slices.DeleteFunc(slices.Clone(t.State(move.From).Allow), func(name string) bool { return lang.InSet(kept, name) })
-			c.edge(ids[move.From], ids[move.To], heading(move.On).with("removes", lost...))
+			c.edge(ids[move.From], ids[move.To], heading(move.On).with("removes", t.Lost(move.From, move.To)...))
 		}
 	})
 }

@@ -58,3 +58,23 @@ func Create(path string, data []byte, permissions fs.FileMode) error {
 	}
 	return nil
 }
+
+// File is one of the files for CreateAll.
+type File struct {
+	Path        string
+	Data        []byte
+	Permissions fs.FileMode
+}
+
+// CreateAll writes every file, in order, or none. It replaces nothing.
+func CreateAll(files ...File) error {
+	for i, file := range files {
+		if err := Create(file.Path, file.Data, file.Permissions); err != nil {
+			for _, written := range files[:i] {
+				err = errors.Join(err, os.Remove(written.Path))
+			}
+			return err
+		}
+	}
+	return nil
+}

@@ -1,4 +1,5 @@
-package main
+// Package describe words what a bundle holds, for people to read.
+package describe
 
 import (
 	"bufio"
@@ -9,27 +10,28 @@ import (
 	"time"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/english"
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/lang/argtype"
 	"github.com/ctrlc-policy/ctrlc/lang/expr"
 )
 
-// summary is one line. It always says whether authority and tasks are on, since
+// Summary is one line. It always says whether authority and tasks are on, since
 // losing a file can turn either off.
-func summary(p *lang.Program) string {
-	parts := []string{count(len(p.Actions), "action"), "authority off", "tasks off"}
+func Summary(p *lang.Program) string {
+	parts := []string{english.Count(len(p.Actions), "action"), "authority off", "tasks off"}
 	if p.Authority != nil {
-		parts[1] = "authority on (" + count(len(p.Grants()), "grant") + ")"
+		parts[1] = "authority on (" + english.Count(len(p.Grants()), "grant") + ")"
 	}
 	if p.Tasks != nil {
-		parts[2] = "tasks on (" + count(len(p.Tasks), "template") + ")"
+		parts[2] = "tasks on (" + english.Count(len(p.Tasks), "template") + ")"
 	}
 	if p.Invariants != nil {
-		parts = append(parts, count(len(p.Invariants), "invariant"))
+		parts = append(parts, english.Count(len(p.Invariants), "invariant"))
 	}
 	if p.Budgets != nil {
-		parts = append(parts, count(len(p.Budgets), "budget"))
+		parts = append(parts, english.Count(len(p.Budgets), "budget"))
 	}
 	if p.Mode == lang.Observe {
 		parts = append(parts, "observe mode")
@@ -73,10 +75,11 @@ func (o outline) subject(depth int, s *lang.Subject) {
 	}
 }
 
-func describe(w io.Writer, b *bundle.Bundle) error {
+// Bundle writes an outline of the whole policy.
+func Bundle(w io.Writer, b *bundle.Bundle) error {
 	o, p := outline{bufio.NewWriter(w)}, b.Program()
 	o.field(0, "digest", b.Digest())
-	o.field(0, "summary", summary(p))
+	o.field(0, "summary", Summary(p))
 	o.field(0, "mode", p.Mode.String())
 	o.field(0, "environment", p.Environment)
 	o.field(0, "targets", p.Targets...)

@@ -1,12 +1,11 @@
-package logquery
+package audit
 
 import (
 	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/ctrlc-policy/ctrlc/runtime"
-	"github.com/ctrlc-policy/ctrlc/runtime/audit"
+	"github.com/ctrlc-policy/ctrlc/lang"
 )
 
 // Count is how often the gate gave one decision for one reason.
@@ -25,17 +24,17 @@ type Count struct {
 // allowed or denied.
 func Stats(lines Lines) ([]Count, error) {
 	totals := map[Count]int64{}
-	err := walk(lines, func(e *audit.Event, _ []byte) bool {
+	err := walk(lines, func(e *Event, _ []byte) bool {
 		c := Count{Kind: "enforced", Reason: e.Reason}
 		switch {
 		case e.WouldHave != nil:
 			c = Count{Kind: "would_have", Decision: e.WouldHave.Decision.String(), Reason: e.WouldHave.Reason}
-		case e.Type == audit.Permit:
-			c.Decision = runtime.Allow.String()
-		case e.Type == audit.ApprovalRequested:
-			c.Decision = runtime.Approve.String()
-		case e.Type == audit.Denial, e.Type == audit.Refusal:
-			c.Decision = runtime.Deny.String()
+		case e.Type == Permit:
+			c.Decision = lang.Allow.String()
+		case e.Type == ApprovalRequested:
+			c.Decision = lang.Approve.String()
+		case e.Type == Denial, e.Type == Refusal:
+			c.Decision = lang.Deny.String()
 		default:
 			return true
 		}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+// single is a flag that refuses to be empty or repeated: an unset shell variable
+// must not stand for the default, nor a second flag replace the first.
+type single struct{ text *string }
+
+func addSingle(cmd *cobra.Command, text *string, name, usage string) {
+	cmd.Flags().Var(single{text}, name, usage)
+}
+
+func (s single) String() string { return *s.text }
+
+func (s single) Type() string { return "string" }
+
+func (s single) Set(text string) error {
+	if text == "" || *s.text != "" {
+		return errors.New("give it once, and not empty")
+	}
+	*s.text = text
+	return nil
+}
+
+func require(cmd *cobra.Command, flags ...string) {
+	for _, name := range flags {
+		cobra.CheckErr(cmd.MarkFlagRequired(name))
+	}
+}
+
+// period is a flag for a length of time above zero.
+type period time.Duration
+
+func (p *period) String() string { return time.Duration(*p).String() }
+
+func (p *period) Type() string { return "duration" }
+
+func (p *period) Set(text string) error {
+	d, err := time.ParseDuration(text)
+	if err != nil || d <= 0 {
+		return errors.New("give a time above zero, such as 90s, 15m or 2h")
+	}
+	*p = period(d)
+	return nil
+}
+
+// format is a --format flag with a closed set of values.
+type format struct {
+	name    string
+	allowed []string
+}
+
+// addTo makes the first of allowed the default.
+func (f *format) addTo(cmd *cobra.Command, allowed ...string) {
+	f.name, f.allowed = allowed[0], allowed
+	cmd.Flags().Var(f, "format", "output format: "+strings.Join(allowed, ", "))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func (f *format) String() string { return f.name }
+
+func (f *format) Type() string { return "name" }
+
+func (f *format) Set(name string) error {
+	if !slices.Contains(f.allowed, name) {
+		return fmt.Errorf("choose one of %s", strings.Join(f.allowed, ", "))
+	}
+	f.name = name
+	return nil
+}

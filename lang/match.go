@@ -1,0 +1,25 @@
+package lang
+
+import (
+	"github.com/ctrlc-policy/ctrlc/lang/pattern"
+	"github.com/ctrlc-policy/ctrlc/lang/value"
+)
+
+// The methods here are for a scope that permits, such as a grant's or a
+// capability's. One that guards counts every doubt as a match.
+
+// AdmitsAction reports whether one of the scope's patterns matches an action.
+func (s *Scope) AdmitsAction(action string) bool { return pattern.Actions.MatchAny(s.Actions, action) }
+
+// AdmitsResource reports whether the scope takes a resource, which is "" for none.
+func (s *Scope) AdmitsResource(resource string) bool {
+	return s.Resources == nil || resource != "" && pattern.Resources.MatchAny(s.Resources, resource)
+}
+
+// AdmitsEnvironment reports whether the scope holds in an environment.
+func (s *Scope) AdmitsEnvironment(name string) bool {
+	return s.Environments == nil || InSet(s.Environments, name)
+}
+
+// FitsBinding reports whether an argument is there, and is what a task has bound it to.
+func FitsBinding(given, bound value.Value) bool { return !given.IsZero() && value.Equal(given, bound) }

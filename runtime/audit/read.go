@@ -1,0 +1,42 @@
+package audit
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/ctrlc-policy/ctrlc/lang/codec"
+)
+
+// Lines are a log's lines, or the error that ended them. Each need only stay valid
+// until the next.
+type Lines = iter.Seq2[[]byte, error]
+
+// Parse reads one line of a log, strictly. Only [Verify] shows that it is genuine.
+func Parse(line []byte) (*Event, error) {
+	e := new(Event)
+	if err := codec.Unmarshal(line, e); err != nil {
+		return nil, err
+	}
+	if e.Schema != Schema {
+		return nil, fmt.Errorf("its schema is %q", e.Schema)
+	}
+	return e, nil
+}
+
+// walk visits each event until visit returns false.
+func walk(lines Lines, visit func(e *Event, line []byte) bool) error {
+	n := 0
+	for line, err := range lines {
+		if n++; err != nil {
+			return err
+		}
+		e, err := Parse(line)
+		if err != nil {
+			return fmt.Errorf("event %d cannot be read: %w", n, err)
+		}
+		if !visit(e, line) {
+			break
+		}
+	}
+	return nil
+}
