@@ -61,7 +61,8 @@ type header struct {
 
 // Encode returns the bundle file for p. It checks nothing; Read does.
 func Encode(p *lang.Program) []byte {
-	line := programLine(nil, p)
+	const usualSize = 512 // of an action or a grant; it spares most of the growing
+	line := programLine(make([]byte, 0, usualSize*(len(p.Actions)+len(p.Grants()))), p)
 	return append(fmt.Appendf(nil, `{"schema":%q,"digest":%q}`+"\n", Schema, lang.Digest(line)), line...)
 }
 
@@ -90,13 +91,8 @@ func Read(data []byte, trust Trust) (*Bundle, error) {
 	if b.signer, err = trust.check(b.claimed, b.signatures); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUntrusted, err)
 	}
-	if b.program, err = decode(line); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrMalformed, err)
-	}
-	for _, finding := range lang.Verify(b.program) {
-		if !finding.Warning {
-			return nil, fmt.Errorf("%w: %w", ErrUnsound, finding.Err())
-		}
+	if b.program, err = readProgram(line); err != nil {
+		return nil, err
 	}
 	return b, nil
 }
@@ -136,16 +132,25 @@ func damageHint(line []byte) string {
 	return ""
 }
 
-func decode(line []byte) (*lang.Program, error) {
+func readProgram(line []byte) (*lang.Program, error) {
 	var r value.Reader
 	r.Reset(line, maxDepth)
+	r.Detach()
 	program := new(lang.Program)
 	if err := codec.Decode(&r, program); err != nil {
-		return nil, fmt.Errorf("program: %w", err)
+		return nil, fmt.Errorf("%w: program: %w", ErrMalformed, err)
 	}
 	// What was read must be all that was written, in the one way to write it.
-	if !bytes.Equal(programLine(make([]byte, 0, len(line)), program), line) {
-		return nil, errors.New("the program is not in canonical form")
+	isCanonical := make(chan bool, 1)
+	go func() { isCanonical <- bytes.Equal(programLine(make([]byte, 0, len(line)), program), line) }()
+	findings := lang.Verify(program)
+	if !<-isCanonical {
+		return nil, fmt.Errorf("%w: the program is not in canonical form", ErrMalformed)
+	}
+	for _, finding := range findings {
+		if !finding.Warning {
+			return nil, fmt.Errorf("%w: %w", ErrUnsound, finding.Err())
+		}
 	}
 	return program, nil
 }

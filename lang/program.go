@@ -41,7 +41,7 @@ type Action struct {
 	// Name is matched exactly.
 	Name string `json:"name"`
 	// Arguments is the type of the arguments; omitted, any object.
-	Arguments *argtype.Type `json:"arguments,omitzero"`
+	Arguments *argtype.Type `json:"arguments,omitzero" codec:"shared"`
 	// Resource derives the resource from the arguments.
 	Resource Template `json:"resource,omitzero"`
 	// Effect derives the key of an effect that must happen only once.

@@ -189,7 +189,7 @@ func eachWord(t *argtype.Type, visit func(value.Value)) {
 	}
 	for i := range t.Properties {
 		visit(value.OfString(t.Properties[i].Name))
-		eachWord(&t.Properties[i].Type, visit)
+		eachWord(t.Properties[i].Type, visit)
 	}
 	eachWord(t.Items, visit)
 	eachWord(t.Others, visit)
@@ -230,7 +230,7 @@ func appendOutline(dst []byte, t *argtype.Type) []byte {
 		dst = appendOutline(append(dst, '|'), &t.AnyOf[i])
 	}
 	for i := range t.Properties {
-		dst = appendOutline(strconv.AppendQuote(dst, t.Properties[i].Name), &t.Properties[i].Type)
+		dst = appendOutline(strconv.AppendQuote(dst, t.Properties[i].Name), t.Properties[i].Type)
 	}
 	return append(appendOutline(appendOutline(dst, t.Items), t.Others), ')')
 }

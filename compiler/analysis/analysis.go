@@ -85,7 +85,7 @@ func typeSize(t *argtype.Type) int {
 		size += typeSize(&t.AnyOf[i])
 	}
 	for i := range t.Properties {
-		size += typeSize(&t.Properties[i].Type)
+		size += typeSize(t.Properties[i].Type)
 	}
 	return size
 }

@@ -19,11 +19,18 @@ var (
 	stringShape  = Shape{{Kind: String}}
 )
 
-func shapeOf(t *Type) Shape {
-	if t == nil {
-		return anyShape
+// with appends the branches of a union, or t alone.
+func (s Shape) with(t *Type) Shape {
+	switch {
+	case t == nil:
+		return append(s, anyShape...)
+	case t.AnyOf == nil:
+		return append(s, t)
 	}
-	return t.Alternatives()
+	for i := range t.AnyOf {
+		s = s.with(&t.AnyOf[i])
+	}
+	return s
 }
 
 // May reports whether some value of the shape is of the given kind.
@@ -61,7 +68,7 @@ func (s Shape) Element() Shape {
 	var element Shape
 	for _, t := range s {
 		if t.Kind.Holds(Array) {
-			element = append(element, shapeOf(t.Items)...)
+			element = element.with(t.Items)
 		}
 	}
 	return element
@@ -76,9 +83,9 @@ func (s Shape) Member(name string) Shape {
 			continue
 		}
 		if p := t.Property(name); p != nil {
-			member = append(member, shapeOf(&p.Type)...)
+			member = member.with(p.Type)
 		} else if !t.Closed {
-			member = append(member, shapeOf(t.Others)...)
+			member = member.with(t.Others)
 		}
 	}
 	return member
@@ -101,7 +108,7 @@ func (t *Type) Argument(name string) (Shape, *fault.Fault) {
 	if t == nil {
 		return anyShape, nil
 	}
-	return shapeOf(t).step(value.OfString(name))
+	return make(Shape, 0, 1).with(t).step(value.OfString(name))
 }
 
 func (s Shape) step(step value.Value) (Shape, *fault.Fault) {
@@ -109,13 +116,13 @@ func (s Shape) step(step value.Value) (Shape, *fault.Fault) {
 		if element := s.Element(); element != nil {
 			return element, nil
 		}
-		return nil, fault.New(fault.TypeMismatch, "[%s] indexes something declared %s", step, s).WithHelp("only a list has elements")
+		return nil, fault.New(fault.TypeMismatch, "[%s] indexes something declared %s", step, s.String()).WithHelp("only a list has elements")
 	}
 	if member := s.Member(step.Text()); member != nil {
 		return member, nil
 	}
 	if !s.May(Object) {
-		return nil, fault.New(fault.TypeMismatch, "%s is selected from something declared %s", step, s).WithHelp("only an object has fields")
+		return nil, fault.New(fault.TypeMismatch, "%s is selected from something declared %s", step, s.String()).WithHelp("only an object has fields")
 	}
 	return nil, fault.New(fault.UnknownArgument, "no argument %q is declared", step.Text()).
 		WithHelp("declare it in the action's schema, or use a declared one").WithCandidates(step.Text(), s.Names())

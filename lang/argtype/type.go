@@ -42,14 +42,14 @@ type Type struct {
 	// MaxItems is the most elements in a list.
 	MaxItems *int64 `json:"max_items,omitzero"`
 	// Items is the type of a list's elements.
-	Items *Type `json:"items,omitzero"`
+	Items *Type `json:"items,omitzero" codec:"shared"`
 
 	// Properties are an object's known members, sorted by name.
 	Properties []Property `json:"properties,omitzero"`
 	// Closed refuses any other member.
 	Closed bool `json:"closed,omitzero"`
 	// Others is the type of any other member.
-	Others *Type `json:"others,omitzero"`
+	Others *Type `json:"others,omitzero" codec:"shared"`
 }
 
 // Property is a known member of an object.
@@ -57,7 +57,7 @@ type Property struct {
 	// Name is the member's key.
 	Name string `json:"name" codec:"empty"`
 	// Type is the type of its value.
-	Type Type `json:"schema"`
+	Type *Type `json:"schema" codec:"shared"`
 	// Required says that a request must give it.
 	Required bool `json:"required,omitzero"`
 	// Default stands in when a request leaves it out.
@@ -112,19 +112,7 @@ func (t *Type) Property(name string) *Property {
 }
 
 // Alternatives lists the branches of a union, or t alone.
-func (t *Type) Alternatives() []*Type {
-	switch {
-	case t == nil:
-		return []*Type{{}}
-	case t.AnyOf == nil:
-		return []*Type{t}
-	}
-	var all []*Type
-	for i := range t.AnyOf {
-		all = append(all, t.AnyOf[i].Alternatives()...)
-	}
-	return all
-}
+func (t *Type) Alternatives() []*Type { return Shape(nil).with(t) }
 
 // Declares reports whether the object type t lists a member called name.
 func (t *Type) Declares(name string) bool {

@@ -101,7 +101,7 @@ func (t *Type) admitObject(v value.Value, arena *value.Arena) (value.Value, stri
 	for i, m := range members {
 		memberType := t.Others
 		if p := t.Property(m.Key); p != nil {
-			memberType = &p.Type
+			memberType = p.Type
 			known++
 		} else if t.Closed {
 			refuse(m.Key)

@@ -4,7 +4,9 @@
 // Decoding refuses what a general library lets through: an unknown, repeated or
 // missing key, a null, and an empty string, each of which could pass for an
 // omitted restriction. A field is optional only if its json tag says omitzero,
-// and a string may be empty only if it is also tagged codec:"empty".
+// and a string may be empty only if it is also tagged codec:"empty". Pointers
+// to structs that are tagged codec:"shared" may point to one struct where their
+// JSON is the same, so nothing may change it.
 package codec
 
 import (
@@ -75,14 +77,15 @@ type field struct {
 	name     string
 	index    []int
 	optional bool
+	shared   bool
 	plan     *plan
 }
 
 func (f *field) in(parent reflect.Value) reflect.Value {
-	if len(f.index) == 1 {
-		return parent.Field(f.index[0])
+	for _, i := range f.index {
+		parent = parent.Field(i)
 	}
-	return parent.FieldByIndex(f.index)
+	return parent
 }
 
 var plans sync.Map // reflect.Type → *plan
@@ -150,7 +153,7 @@ func (p *plan) addFields(started map[reflect.Type]*plan) {
 		if f.Tag.Get("codec") == "empty" {
 			fieldPlan = &plan{typ: f.Type, form: formString, allowEmpty: true}
 		}
-		fields = append(fields, field{name, f.Index, option == "omitzero", fieldPlan})
+		fields = append(fields, field{name, f.Index, option == "omitzero", f.Tag.Get("codec") == "shared", fieldPlan})
 	}
 	p.fields = [...][]field{canonicalOrder: fields, declaredOrder: slices.Clone(fields)}
 	slices.SortFunc(fields, func(a, b field) int { return strings.Compare(a.name, b.name) })

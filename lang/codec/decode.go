@@ -24,10 +24,21 @@ func Unmarshal(data []byte, target any) error {
 // type value.Value live in r's arena.
 func Decode(r *value.Reader, target any) error {
 	out := reflect.ValueOf(target).Elem()
-	if err := planFor(out.Type()).decodeNext(r, out); err != nil {
+	if err := planFor(out.Type()).decodeNext(&decoder{Reader: r}, out); err != nil {
 		return err
 	}
 	return r.End()
+}
+
+// decoder is the work on one document.
+type decoder struct {
+	*value.Reader
+	shared map[spelling]reflect.Value
+}
+
+type spelling struct {
+	plan *plan
+	json string
 }
 
 // placeError says where in the document decoding stopped.
@@ -52,7 +63,7 @@ func under(step string, err error) error {
 	return &placeError{[]string{step}, err}
 }
 
-func (p *plan) decodeNext(r *value.Reader, out reflect.Value) error {
+func (p *plan) decodeNext(r *decoder, out reflect.Value) error {
 	start := r.Offset()
 	token, err := r.Next()
 	if err != nil {
@@ -62,7 +73,7 @@ func (p *plan) decodeNext(r *value.Reader, out reflect.Value) error {
 }
 
 // decode reads the value that begins with token, which was read from start.
-func (p *plan) decode(r *value.Reader, start int, token value.Token, out reflect.Value) error {
+func (p *plan) decode(r *decoder, start int, token value.Token, out reflect.Value) error {
 	switch {
 	case p.tolerant:
 		return p.decodeTolerantly(r, start, token, out)
@@ -70,7 +81,14 @@ func (p *plan) decode(r *value.Reader, start int, token value.Token, out reflect
 		if token.Text == "" && !p.allowEmpty {
 			return errors.New("the string is empty")
 		}
-		out.SetString(token.Text)
+		out.SetString(r.Keep(token.Text))
+		return nil
+	case p.form == formEnum && token.Kind == '"':
+		i := slices.Index(p.names, token.Text)
+		if i < 0 || token.Text == "" {
+			return fmt.Errorf("unknown value %.80q", token.Text)
+		}
+		out.SetUint(uint64(i))
 		return nil
 	case p.form == formStruct && token.Kind == '{':
 		return p.decodeStruct(r, out)
@@ -99,12 +117,6 @@ func (p *plan) assign(v value.Value, out reflect.Value) (err error) {
 		case *any:
 			*target = v.Interface()
 		}
-	case p.form == formEnum && kind == value.String:
-		i := slices.Index(p.names, v.Text())
-		if i < 0 || v.Text() == "" {
-			return fmt.Errorf("unknown value %.80q", v.Text())
-		}
-		out.SetUint(uint64(i))
 	case p.form == formBool && kind == value.Bool:
 		out.SetBool(v.Bool())
 	case p.form == formInt && kind == value.Int && !out.OverflowInt(v.Int()):
@@ -119,7 +131,7 @@ func (p *plan) assign(v value.Value, out reflect.Value) (err error) {
 	return err
 }
 
-func (p *plan) decodeStruct(r *value.Reader, out reflect.Value) error {
+func (p *plan) decodeStruct(r *decoder, out reflect.Value) error {
 	fields := p.fields[canonicalOrder]
 	var seen uint64
 	for {
@@ -141,7 +153,12 @@ func (p *plan) decodeStruct(r *value.Reader, out reflect.Value) error {
 			return errRepeated(key.Text)
 		}
 		seen |= 1 << i
-		if err := fields[i].plan.decodeNext(r, fields[i].in(out)); err != nil {
+		if f := &fields[i]; f.shared {
+			err = f.plan.decodeShared(r, f.in(out))
+		} else {
+			err = f.plan.decodeNext(r, f.in(out))
+		}
+		if err != nil {
 			return under(key.Text, err)
 		}
 	}
@@ -151,9 +168,30 @@ func (p *plan) decodeStruct(r *value.Reader, out reflect.Value) error {
 	return nil
 }
 
+// decodeShared decodes an object unless it has met the same one before.
+func (p *plan) decodeShared(r *decoder, out reflect.Value) error {
+	ahead := spelling{p, r.GuessObject()}
+	if known, ok := r.shared[ahead]; ok {
+		out.Set(known)
+		return r.Skip()
+	}
+	start := r.Offset()
+	if err := p.decodeNext(r, out); err != nil || r.Since(start) != ahead.json {
+		return err
+	}
+	if r.shared == nil {
+		r.shared = map[spelling]reflect.Value{}
+	}
+	r.shared[ahead] = out.Elem().Addr()
+	return nil
+}
+
 func errRepeated(key string) error { return fmt.Errorf("the key %.80q is repeated", key) }
 
-func (p *plan) decodeList(r *value.Reader, out reflect.Value) error {
+// A list keeps room for no more elements than this beyond its own.
+const maxSpare = 64
+
+func (p *plan) decodeList(r *decoder, out reflect.Value) error {
 	for i := 0; ; i++ {
 		start := r.Offset()
 		token, err := r.Next()
@@ -163,6 +201,8 @@ func (p *plan) decodeList(r *value.Reader, out reflect.Value) error {
 		if token.Kind == ']' {
 			if i == 0 {
 				out.Set(reflect.MakeSlice(p.typ, 0, 0)) // empty is not omitted
+			} else if out.Cap()-i > maxSpare {
+				out.Set(reflect.AppendSlice(reflect.Zero(p.typ), out))
 			}
 			return nil
 		}
@@ -176,14 +216,14 @@ func (p *plan) decodeList(r *value.Reader, out reflect.Value) error {
 	}
 }
 
-func (p *plan) decodeMap(r *value.Reader, out reflect.Value) error {
+func (p *plan) decodeMap(r *decoder, out reflect.Value) error {
 	out.Set(reflect.MakeMap(p.typ))
 	for {
 		token, err := r.Next()
 		if err != nil || token.Kind == '}' {
 			return err
 		}
-		key, elem := reflect.ValueOf(token.Text), reflect.New(p.elem.typ).Elem()
+		key, elem := reflect.ValueOf(r.Keep(token.Text)), reflect.New(p.elem.typ).Elem()
 		if out.MapIndex(key).IsValid() {
 			return errRepeated(token.Text)
 		}
@@ -196,14 +236,14 @@ func (p *plan) decodeMap(r *value.Reader, out reflect.Value) error {
 
 // decodeTolerantly reads the value twice: as JSON, where a fault is the whole
 // document's, and then for its shape, where a fault is its own.
-func (p *plan) decodeTolerantly(r *value.Reader, start int, token value.Token, out reflect.Value) error {
+func (p *plan) decodeTolerantly(r *decoder, start int, token value.Token, out reflect.Value) error {
 	v, err := r.Finish(token)
 	if err != nil {
 		return err
 	}
 	var again value.Reader
 	again.Reset([]byte(r.Since(start)), value.MaxDepth)
-	if first, err := again.Next(); err != nil || first.Kind != '{' || p.decodeStruct(&again, out) != nil {
+	if first, err := again.Next(); err != nil || first.Kind != '{' || p.decodeStruct(&decoder{Reader: &again}, out) != nil {
 		out.Addr().Interface().(Tolerant).Misshapen(v)
 	}
 	return nil

@@ -12,17 +12,23 @@ import (
 // if a map or a field of type any holds something that is not JSON data.
 func Append(dst []byte, source any) []byte {
 	in := reflect.ValueOf(source).Elem()
-	return planFor(in.Type()).encode(dst, in, canonicalOrder)
+	return planFor(in.Type()).encode(dst, in, &encoder{order: canonicalOrder})
 }
 
 // AppendInOrder is like [Append], but writes fields in the order of their
 // declaration, for people to read.
 func AppendInOrder(dst []byte, source any) []byte {
 	in := reflect.ValueOf(source).Elem()
-	return planFor(in.Type()).encode(dst, in, declaredOrder)
+	return planFor(in.Type()).encode(dst, in, &encoder{order: declaredOrder})
 }
 
-func (p *plan) encode(dst []byte, in reflect.Value, o order) []byte {
+// encoder is the work on one document.
+type encoder struct {
+	order  order
+	shared map[any][2]int // where the JSON for each pointer starts and ends
+}
+
+func (p *plan) encode(dst []byte, in reflect.Value, e *encoder) []byte {
 	switch p.form {
 	case formString:
 		return value.AppendString(dst, in.String())
@@ -38,18 +44,18 @@ func (p *plan) encode(dst []byte, in reflect.Value, o order) []byte {
 	case formCustom:
 		return in.Addr().Interface().(Custom).ToValue().AppendJSON(dst)
 	case formPointer:
-		return p.elem.encode(dst, in.Elem(), o)
+		return p.elem.encode(dst, in.Elem(), e)
 	case formList:
 		dst = append(dst, '[')
 		for i := range in.Len() {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
-			dst = p.elem.encode(dst, in.Index(i), o)
+			dst = p.elem.encode(dst, in.Index(i), e)
 		}
 		return append(dst, ']')
 	case formStruct:
-		return p.encodeStruct(dst, in, o)
+		return p.encodeStruct(dst, in, e)
 	}
 	if v, ok := in.Addr().Interface().(*value.Value); ok {
 		return v.AppendJSON(dst)
@@ -61,11 +67,11 @@ func (p *plan) encode(dst []byte, in reflect.Value, o order) []byte {
 	return v.AppendJSON(dst)
 }
 
-func (p *plan) encodeStruct(dst []byte, in reflect.Value, o order) []byte {
+func (p *plan) encodeStruct(dst []byte, in reflect.Value, e *encoder) []byte {
 	dst = append(dst, '{')
 	empty := len(dst)
-	for i := range p.fields[o] {
-		f := &p.fields[o][i]
+	for i := range p.fields[e.order] {
+		f := &p.fields[e.order][i]
 		content := f.in(in)
 		if f.optional && content.IsZero() {
 			continue
@@ -74,9 +80,26 @@ func (p *plan) encodeStruct(dst []byte, in reflect.Value, o order) []byte {
 			dst = append(dst, ',')
 		}
 		dst = append(append(append(dst, '"'), f.name...), '"', ':')
-		dst = f.plan.encode(dst, content, o)
+		if f.shared {
+			dst = f.plan.encodeShared(dst, content, e)
+		} else {
+			dst = f.plan.encode(dst, content, e)
+		}
 	}
 	return append(dst, '}')
+}
+
+// encodeShared copies what it has already written for the same pointer.
+func (p *plan) encodeShared(dst []byte, in reflect.Value, e *encoder) []byte {
+	pointer, start := in.Interface(), len(dst)
+	if at, ok := e.shared[pointer]; ok {
+		return append(dst, dst[at[0]:at[1]]...)
+	}
+	if dst = p.encode(dst, in, e); e.shared == nil {
+		e.shared = map[any][2]int{}
+	}
+	e.shared[pointer] = [2]int{start, len(dst)}
+	return dst
 }
 
 // Name returns the name of an [Enum] value, or "" if it has none.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"strings"
 
@@ -18,6 +19,7 @@ type Reader struct {
 	buffer   bytes.Buffer
 	text     string // a copy of the input, which strings are cut from
 	maxDepth int
+	kept     *[1024]string // recent copies, by hash, if the reader is detached
 
 	// Elements wait here until their container's size is known.
 	openItems   []Value
@@ -43,8 +45,30 @@ func (r *Reader) Reset(data []byte, maxDepth int) {
 	r.Arena.Reset()
 	r.buffer = *bytes.NewBuffer(data)
 	r.decoder.Reset(&r.buffer, allowRepeats)
-	r.text, r.maxDepth = string(data), maxDepth
+	r.text, r.maxDepth, r.kept = string(data), maxDepth, nil
 	r.openItems, r.openMembers = r.openItems[:0], r.openMembers[:0]
+}
+
+// Detach makes values hold copies of their strings until the next Reset, mostly one
+// copy of each. Otherwise any one string keeps all of the input in memory.
+func (r *Reader) Detach() { r.kept = new([1024]string) }
+
+// Keep returns the text of a token as a value should hold it.
+func (r *Reader) Keep(text string) string {
+	if r.kept == nil {
+		return text
+	}
+	return r.copyOf(text)
+}
+
+var seed = maphash.MakeSeed()
+
+func (r *Reader) copyOf(text string) string {
+	kept := &r.kept[maphash.String(seed, text)%uint64(len(r.kept))]
+	if *kept != text {
+		*kept = strings.Clone(text)
+	}
+	return *kept
 }
 
 // Token is one JSON token.
@@ -96,6 +120,31 @@ func (r *Reader) Since(offset int) string {
 	return r.text[offset:r.Offset()]
 }
 
+// GuessObject returns the text of the member's value that comes next, if that is a
+// small object. It reads nothing, and braces in strings mislead it; but a guess that
+// is a whole JSON object is right.
+func (r *Reader) GuessObject() string {
+	const small = 1024
+	rest := strings.TrimPrefix(r.text[r.Offset():], ":")
+	rest = rest[:min(len(rest), small)]
+	for end, depth := 0, 0; ; {
+		length := strings.IndexByte(rest[end:], '}') + 1
+		if length == 0 {
+			return ""
+		}
+		depth += strings.Count(rest[end:end+length], "{") - 1
+		if end += length; depth <= 0 {
+			return rest[:end]
+		}
+	}
+}
+
+// Skip passes over the next value, and checks only its syntax.
+func (r *Reader) Skip() error {
+	_, err := r.decoder.ReadValue()
+	return err
+}
+
 // End checks that only white space is left.
 func (r *Reader) End() error {
 	if strings.TrimLeft(r.text[r.Offset():], " \t\r\n") != "" {
@@ -117,7 +166,7 @@ func (r *Reader) Value() (Value, error) {
 func (r *Reader) Finish(token Token) (Value, error) {
 	switch token.Kind {
 	case '"':
-		return OfString(token.Text), nil
+		return OfString(r.Keep(token.Text)), nil
 	case '0':
 		return ParseNumber(token.Text)
 	case 't', 'f':
@@ -164,7 +213,7 @@ func (r *Reader) members() (Value, error) {
 			return Value{}, err
 		}
 		r.mixedKeys = r.mixedKeys || !IsPlain(key.Text)
-		r.openMembers = append(r.openMembers, Member{key.Text, v})
+		r.openMembers = append(r.openMembers, Member{r.Keep(key.Text), v})
 	}
 }
 

@@ -60,7 +60,7 @@ func (w *lowering) requiresWhatIsRefused(a, b *argtype.Type) bool {
 		if !p.Required {
 			continue
 		}
-		if q := b.Property(p.Name); q != nil && w.disjoint(&p.Type, &q.Type) || q == nil && (b.Closed || w.disjoint(&p.Type, b.Others)) {
+		if q := b.Property(p.Name); q != nil && w.disjoint(p.Type, q.Type) || q == nil && (b.Closed || w.disjoint(p.Type, b.Others)) {
 			return true
 		}
 	}

@@ -102,12 +102,12 @@ func (w *lowering) members(t *argtype.Type, b *branch, open bool) (possible bool
 			break
 		}
 		s := b.member(name)
-		p := argtype.Property{Name: name, Type: w.normal(s, open), Required: lang.InSet(b.required, name)}
-		if isNever(&p.Type) {
+		p := argtype.Property{Name: name, Type: new(w.normal(s, open)), Required: lang.InSet(b.required, name)}
+		if isNever(p.Type) {
 			if possible = possible && !p.Required; t.Closed && !p.Required {
 				continue
 			}
-		} else if fallback := w.defaultOf(s, &p.Type); !p.Required {
+		} else if fallback := w.defaultOf(s, p.Type); !p.Required {
 			p.Default = fallback
 		}
 		properties = append(properties, p)

@@ -109,5 +109,5 @@ func (w *lowering) sorted(types []argtype.Type) []argtype.Type {
 func hasDefault(t *argtype.Type) bool {
 	return t != nil && (hasDefault(t.Items) || hasDefault(t.Others) ||
 		slices.ContainsFunc(t.AnyOf, func(a argtype.Type) bool { return hasDefault(&a) }) ||
-		slices.ContainsFunc(t.Properties, func(p argtype.Property) bool { return !p.Default.IsZero() || hasDefault(&p.Type) }))
+		slices.ContainsFunc(t.Properties, func(p argtype.Property) bool { return !p.Default.IsZero() || hasDefault(p.Type) }))
 }

@@ -71,14 +71,14 @@ func (w *lowering) spendFilling(v value.Value, of *argtype.Type) {
 		}
 		for _, m := range v.Members() {
 			if p := t.Property(m.Key); p != nil {
-				w.spendFilling(m.Value, &p.Type)
+				w.spendFilling(m.Value, p.Type)
 			} else {
 				w.spendFilling(m.Value, t.Others)
 			}
 		}
 		for i := 0; v.Kind() == value.Object && i < len(t.Properties); i++ {
 			if p := &t.Properties[i]; !p.Default.IsZero() && v.Get(p.Name).IsZero() {
-				w.spendFilling(p.Default, &p.Type)
+				w.spendFilling(p.Default, p.Type)
 			}
 		}
 	}

@@ -73,7 +73,7 @@ func (x *explainer) badArguments() {
 			x.say(in(at, "required", key), "%s is required, and absent", name)
 			return
 		case p != nil:
-			t, at = &p.Type, in(at, "properties", key)
+			t, at = p.Type, in(at, "properties", key)
 		case t.Others != nil:
 			t, at = t.Others, in(at, "additionalProperties")
 		default:

@@ -153,7 +153,7 @@ func hasDefaults(t *argtype.Type) bool { return anyPart(t, hasOwnDefaults) }
 func anyPart(t *argtype.Type, test func(*argtype.Type) bool) bool {
 	return t != nil && (test(t) || anyPart(t.Items, test) || anyPart(t.Others, test) ||
 		slices.ContainsFunc(t.AnyOf, func(branch argtype.Type) bool { return anyPart(&branch, test) }) ||
-		slices.ContainsFunc(t.Properties, func(p argtype.Property) bool { return anyPart(&p.Type, test) }))
+		slices.ContainsFunc(t.Properties, func(p argtype.Property) bool { return anyPart(p.Type, test) }))
 }
 
 // comparesExactly reports whether comparing the value as sent gives the answer

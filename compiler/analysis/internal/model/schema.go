@@ -116,9 +116,9 @@ func (p *place) membersFit(t *argtype.Type, reach Reach) formula {
 	return allOf(sortedKeys(p.members), func(key string) formula {
 		switch member, property := p.members[key], t.Property(key); {
 		case property != nil && property.Required:
-			return logic.And(member.present(), member.fits(&property.Type, reach))
+			return logic.And(member.present(), member.fits(property.Type, reach))
 		case property != nil:
-			return member.fitsIfPresent(&property.Type, reach)
+			return member.fitsIfPresent(property.Type, reach)
 		case t.Closed:
 			return member.is(absent)
 		default:
