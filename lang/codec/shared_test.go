@@ -44,7 +44,7 @@ func TestSharedFields(t *testing.T) {
 
 func TestSharedFieldsAreStillChecked(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"left":{"name":"a"},"right"{"name":"a"}}`:            "missing character ':'",
+		`{"left":{"name":"a"},"right"{"name":"a"}}`:            "after object name",
 		`{"left":{"name":"a"},"left":{"name":"a"}}`:            `the key "left" is repeated`,
 		`{"left":{"name":"a"},"right":{"name":"a","other":1}}`: `right: unknown field "other"`,
 		`{"left":{"name":"a"},"right":null}`:                   "right: null does not belong here",
