@@ -216,7 +216,14 @@ func TestExamplesPass(t *testing.T) {
 		if err != nil || result.Bundle == nil {
 			t.Fatalf("%s: %v, %+v", file, err, result)
 		}
-		for _, r := range run(t, result).Results {
+		for _, d := range result.Diagnostics {
+			t.Errorf("%s: %s", d.Span, d.Message)
+		}
+		report := run(t, result)
+		for _, gap := range slices.Concat(report.Rules.Uncovered, report.Grants.Uncovered, report.Transitions.Uncovered) {
+			t.Errorf("%s: no case covers %s", file, gap.Name)
+		}
+		for _, r := range report.Results {
 			if r.Failure != nil {
 				t.Errorf("%s: %s: got %s", r.Span, r.Name, r.Failure.Got)
 			}

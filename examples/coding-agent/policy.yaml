@@ -1,5 +1,5 @@
-# A coding agent reads all of /srv/app, writes only in /srv/app/src, and never
-# touches a .env file.
+# A coding agent reads all of /srv/app and writes in /srv/app/src. A maintainer must
+# approve any other write there. It never touches .env files or .git.
 schema: ctrlc.policy/v1
 
 tools:
@@ -17,28 +17,38 @@ actions:
       - {when: {paths_under: /srv/app}, decision: allow}
 
   fs.write_file: &write
+    approvers: ["maintainer-*"]
     rules:
       - {when: {path_under: /srv/app/src}, decision: allow}
+      - {when: {path_under: /srv/app}, decision: approve}
   fs.create_directory: *write
   fs.edit_file:
+    approvers: ["maintainer-*"]
     rules:
       - {when: {path_under: /srv/app/src}, decision: allow}
       # A dry run only reads. Left out, dryRun takes the catalog's default, false.
       - {when: {path_under: /srv/app, dryRun_eq: true}, decision: allow}
+      - {when: {path_under: /srv/app}, decision: approve}
   fs.move_file:
     rules:
       # A move changes both of its ends.
       - {when: {source_under: /srv/app/src, destination_under: /srv/app/src}, decision: allow}
 
-# These hold whatever the rules say. Naming a tool that has no such argument is a
-# compile error.
+# No rule or approval lifts these. The tools name their paths in three ways, and an
+# invariant must fit every action that it selects.
 invariants:
-  no-env-path:
+  private-path:
     actions: [fs.read_text_file, fs.list_directory, fs.search_files, fs.write_file, fs.create_directory, fs.edit_file]
-    require: '!hasSegment(args.path, ".env*")'
-  no-env-in-list:
+    require: '![".env*", ".git"].exists(name, hasSegment(args.path, name))'
+  private-path-in-list:
     actions: [fs.read_multiple_files]
-    require: '!hasSegment(args.paths, ".env*")'
-  no-env-move:
+    require: '![".env*", ".git"].exists(name, hasSegment(args.paths, name))'
+  private-path-in-move:
     actions: [fs.move_file]
-    require: '!hasSegment(args.source, ".env*") && !hasSegment(args.destination, ".env*")'
+    require: '![".env*", ".git"].exists(name, hasSegment(args.source, name) || hasSegment(args.destination, name))'
+
+properties:
+  a-person-sees-writes-outside-src:
+    actions: [fs.write_file, fs.create_directory]
+    when: '!under(args.path, "/srv/app/src")'
+    at_least: approve

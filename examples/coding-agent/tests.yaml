@@ -9,6 +9,14 @@ cases:
     request: {action: fs.read_text_file, arguments: {path: /srv/app-keys/id}}
     expect: {decision: deny, reason: no_matching_rule}
 
+  - name: a relative path could be anywhere
+    request: {action: fs.read_text_file, arguments: {path: go.mod}}
+    expect: {decision: deny, reason: no_matching_rule}
+
+  - name: .gitignore is not .git
+    request: {action: fs.read_text_file, arguments: {path: /srv/app/.gitignore}}
+    expect: {decision: allow}
+
   - name: lists the project
     request: {action: fs.list_directory, arguments: {path: /srv/app}}
     expect: {decision: allow}
@@ -37,9 +45,17 @@ cases:
     request: {action: fs.write_file, arguments: {path: /srv/app/src/a.go, content: ""}}
     expect: {decision: allow}
 
-  - name: does not write beside src
+  - name: a write beside src waits for a maintainer
     request: {action: fs.write_file, arguments: {path: /srv/app/go.mod, content: ""}}
+    expect: {decision: approve}
+
+  - name: nobody is asked about a path that climbs out of src
+    request: {action: fs.write_file, arguments: {path: /srv/app/src/../go.mod, content: ""}}
     expect: {decision: deny, reason: no_matching_rule}
+
+  - name: or about a git hook
+    request: {action: fs.write_file, arguments: {path: /srv/app/.git/hooks/pre-commit, content: ""}}
+    expect: {decision: deny, reason: invariant_violated}
 
   - name: does not write .env even in src
     request: {action: fs.write_file, arguments: {path: /srv/app/src/.env, content: ""}}
@@ -48,6 +64,10 @@ cases:
   - name: makes directories in src
     request: {action: fs.create_directory, arguments: {path: /srv/app/src/api}}
     expect: {decision: allow}
+
+  - name: a directory beside src waits for a maintainer
+    request: {action: fs.create_directory, arguments: {path: /srv/app/docs}}
+    expect: {decision: approve}
 
   - name: edits in src
     request: {action: fs.edit_file, arguments: {path: /srv/app/src/a.go, edits: [{oldText: a, newText: b}]}}
@@ -59,7 +79,7 @@ cases:
 
   - name: an edit is real unless it says otherwise
     request: {action: fs.edit_file, arguments: {path: /srv/app/go.mod, edits: [{oldText: a, newText: b}]}}
-    expect: {decision: deny, reason: no_matching_rule}
+    expect: {decision: approve}
 
   - name: renames within src
     request: {action: fs.move_file, arguments: {source: /srv/app/src/a, destination: /srv/app/src/b}}
