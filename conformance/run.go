@@ -30,12 +30,15 @@ type Evaluator struct {
 	Timeout time.Duration
 	// AllFields also demands the fields of an answer that may be left out.
 	AllFields bool
+	// Progress, if not nil, is called after each launch, from several goroutines.
+	Progress func(done, total int64)
 }
 
 type runner struct {
 	Evaluator
 	dir      string
 	hangs    atomic.Int32
+	done     atomic.Int64
 	outcomes map[*casefile.Bundle]*outcome
 }
 
@@ -79,6 +82,9 @@ func (r *runner) tryAll(ctx context.Context, bundles []*casefile.Bundle) error {
 		slots <- struct{}{}
 		running.Go(func() {
 			*r.outcomes[b], errs[i] = r.try(ctx, b)
+			if r.Progress != nil {
+				r.Progress(r.done.Add(1), int64(len(r.outcomes)))
+			}
 			<-slots
 		})
 	}

@@ -29,7 +29,7 @@ func newApprovalsList() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return store.use(cmd, func(ctx context.Context, host *gate.Host) error {
-				return printList(cmd.OutOrStdout(), output, host.Approver(shellActor("")).Pending(ctx), "ID SUBJECT ACTION EXPIRES", func(a *gate.Approval) []string {
+				return printList(cmd, output, host.Approver(shellActor("")).Pending(ctx), "ID SUBJECT ACTION EXPIRES", func(a *gate.Approval) []string {
 					return []string{a.ID, showSubject(a.Subject), words(a.Action), showTime(a.ExpiresAt)}
 				})
 			})

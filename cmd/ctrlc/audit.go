@@ -11,6 +11,7 @@ import (
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/english"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/keyfile"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 )
@@ -83,17 +84,18 @@ with 1 if either fails, and names the events.`,
 			}
 			checkpoints := make([]audit.Checkpoint, len(checkpointFiles))
 			for i, path := range checkpointFiles {
-				if err := readDocument(cmd, path, "one checkpoint", &checkpoints[i]); err != nil {
+				if err := readDocument(path, "one checkpoint", &checkpoints[i]); err != nil {
 					return err
 				}
 			}
-			in, err := openInput(cmd, args)
+			in, err := openInput(args)
 			if err != nil {
 				return unusable(err)
 			}
-			defer in.Close()
-			report, err := audit.Verify(input.Lines(in), trust.Keys, checkpoints...)
-			if err != nil {
+			defer closeInput(in)
+			line := progress.Start(cmd.ErrOrStderr(), "verifying")
+			report, err := audit.Verify(input.Lines(line.Reading(in)), trust.Keys, checkpoints...)
+			if line.Stop(); err != nil {
 				return unusable(err)
 			}
 			if output.name == "json" {

@@ -4,10 +4,12 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
@@ -36,20 +38,13 @@ to look a value up. Only an unfiltered export can be verified.`,
 			}
 			return f.store.use(cmd, func(ctx context.Context, host *gate.Host) error {
 				operator := host.Operator(shellActor(""))
-				filter, err := f.filter(cmd, operator, b)
+				filter, err := f.filter(ctx, operator, b)
 				if err != nil {
 					return err
 				}
-				out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
-				for line, err := range filter.Apply(operator.Log(ctx)) {
-					if err == nil {
-						_, err = out.Write(append(diag.PrintableJSON(line), '\n'))
-					}
-					if err != nil {
-						return errors.Join(err, out.Flush())
-					}
-				}
-				return out.Flush()
+				line, out := progress.Streaming(cmd.OutOrStdout(), cmd.ErrOrStderr(), "exporting")
+				defer line.Stop()
+				return printLog(out, filter.Apply(readLog(ctx, operator, line)))
 			})
 		},
 	}
@@ -62,15 +57,14 @@ to look a value up. Only an unfiltered export can be verified.`,
 	return cmd
 }
 
-func (f *exportFlags) filter(cmd *cobra.Command, operator *gate.Operator, b *bundle.Bundle) (filter audit.Filter, err error) {
-	ctx := cmd.Context()
+func (f *exportFlags) filter(ctx context.Context, operator *gate.Operator, b *bundle.Bundle) (filter audit.Filter, err error) {
 	if filter.Resource, err = operator.ResourceDigest(ctx, f.resource); err != nil {
 		return filter, err
 	}
 	if filter.Effect, err = operator.EffectDigest(ctx, f.effect); err != nil || f.operation == "" {
 		return filter, err
 	}
-	request, err := readCall(cmd, f.operation)
+	request, err := readCall(f.operation)
 	if err != nil {
 		return filter, err
 	}
@@ -83,4 +77,23 @@ func (f *exportFlags) filter(cmd *cobra.Command, operator *gate.Operator, b *bun
 		filter.Operation, err = operator.OperationDigest(ctx, op)
 	}
 	return filter, err
+}
+
+// readLog shows how much of the log has been read.
+func readLog(ctx context.Context, operator *gate.Operator, line *progress.Line) audit.Lines {
+	end, _ := operator.Checkpoint(ctx) // only a guess at the total; reading reports a failure
+	return progress.Counting(line, operator.Log(ctx), end.Seq)
+}
+
+func printLog(w io.Writer, lines audit.Lines) error {
+	out := bufio.NewWriterSize(w, 64<<10)
+	for line, err := range lines {
+		if err == nil {
+			_, err = out.Write(append(diag.PrintableJSON(line), '\n'))
+		}
+		if err != nil {
+			return errors.Join(err, out.Flush())
+		}
+	}
+	return out.Flush()
 }

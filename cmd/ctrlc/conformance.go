@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/suitereport"
 	"github.com/ctrlc-policy/ctrlc/conformance"
 )
@@ -54,8 +55,10 @@ is checked in every answer if the evaluator writes it in any.`,
 			// The evaluators have process groups of their own, which a terminal does not signal.
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
+			line := progress.Start(cmd.ErrOrStderr(), "testing")
+			evaluator.Progress = line.Set
 			report, err := suite.Run(ctx, evaluator)
-			if err != nil {
+			if line.Stop(); err != nil {
 				return refused(err)
 			}
 			write := suitereport.WriteText

@@ -21,7 +21,7 @@ parent restricts is a widening, and is refused with the dimension.`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var grant lang.Grant
-			if err := readDocument(cmd, args[0], "a grant in JSON", &grant); err != nil {
+			if err := readDocument(args[0], "a grant in JSON", &grant); err != nil {
 				return err
 			}
 			b, err := flags.bundle.load()

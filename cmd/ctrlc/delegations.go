@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/lineage"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
@@ -38,8 +39,10 @@ top has been removed or narrowed. JSON has the delegations alone, in the same or
 			}
 			return store.use(cmd, func(ctx context.Context, host *gate.Host) error {
 				operator := host.Operator(shellActor(""))
+				line := progress.Start(cmd.ErrOrStderr(), "reading")
+				defer line.Stop()
 				var all []*gate.Delegation
-				for d, err := range operator.Delegations(ctx) {
+				for d, err := range progress.Counting(line, operator.Delegations(ctx), 0) {
 					if err != nil {
 						return err
 					}
@@ -50,10 +53,11 @@ top has been removed or narrowed. JSON has the delegations alone, in the same or
 					return err
 				}
 				nodes := lineage.Tree(all, revoked, program, time.Now())
+				line.Stop()
 				if output.name == "json" {
 					nodes = slices.DeleteFunc(nodes, func(n lineage.Node) bool { return n.Depth == 0 })
 				}
-				return printList(cmd.OutOrStdout(), output, each(nodes), "ID STATUS HOLDER EXPIRES ACTIONS", lineageCells)
+				return printList(cmd, output, each(nodes), "ID STATUS HOLDER EXPIRES ACTIONS", lineageCells)
 			})
 		},
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
 	"github.com/ctrlc-policy/ctrlc/compiler/analysis"
 )
 
@@ -26,7 +27,9 @@ they permit. It exits 1 if anything widens or a comparison cannot be finished.`,
 			if err != nil {
 				return err
 			}
+			line := progress.Start(cmd.ErrOrStderr(), "comparing")
 			difference, out := analysis.Diff(policies[0].Bundle, policies[1].Bundle), cmd.OutOrStdout()
+			line.Stop()
 			switch output.name {
 			case "json":
 				err = difference.WriteJSON(out)
@@ -50,6 +53,7 @@ they permit. It exits 1 if anything widens or a comparison cannot be finished.`,
 // among them, and are refused if there is none.
 func loadEach(cmd *cobra.Command, paths []string, trust *trustFlags) ([]*policy, error) {
 	policies, errs := make([]*policy, len(paths)), make([]error, len(paths))
+	line := progress.Start(cmd.ErrOrStderr(), "loading")
 	var loading sync.WaitGroup
 	for i, path := range paths {
 		flags := trust
@@ -59,6 +63,7 @@ func loadEach(cmd *cobra.Command, paths []string, trust *trustFlags) ([]*policy,
 		loading.Go(func() { policies[i], errs[i] = openPolicy([]string{path}, flags) })
 	}
 	loading.Wait()
+	line.Stop()
 	for i, p := range policies {
 		if errs[i] == nil && p.Bundle == nil {
 			errs[i] = reportErrors(cmd, p.compiled)

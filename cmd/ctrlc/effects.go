@@ -34,7 +34,7 @@ func newEffectsList() *cobra.Command {
 						}
 					}
 				}
-				return printList(cmd.OutOrStdout(), output, chosen, "KEY STATE SUBJECT TAKEN", func(e *gate.Effect) []string {
+				return printList(cmd, output, chosen, "KEY STATE SUBJECT TAKEN", func(e *gate.Effect) []string {
 					return []string{words(e.Key), e.State, showSubject(e.Subject), showTime(e.CreatedAt)}
 				})
 			})

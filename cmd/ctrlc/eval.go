@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/runtime"
 )
@@ -31,12 +32,14 @@ pipes. A bad line is denied and the run goes on; blank lines are skipped.`,
 			if err != nil {
 				return refused(err)
 			}
-			in, err := openInput(cmd, args[1:])
+			in, err := openInput(args[1:])
 			if err != nil {
 				return unusable(err)
 			}
-			defer in.Close()
-			return unusable(answer(ev, in, cmd.OutOrStdout()))
+			defer closeInput(in)
+			line, out := progress.Streaming(cmd.OutOrStdout(), cmd.ErrOrStderr(), "deciding")
+			defer line.Stop()
+			return unusable(answer(ev, line.Reading(in), out))
 		},
 	}
 	trust.addTo(cmd)

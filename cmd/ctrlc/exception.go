@@ -38,7 +38,7 @@ authority's key from ctrlc keygen, which cannot be the gate's key.`,
 					return refused(fmt.Errorf("the bundle has no waivable invariant %q", name))
 				}
 			}
-			request, err := readCall(cmd, args[0])
+			request, err := readCall(args[0])
 			if err != nil {
 				return err
 			}

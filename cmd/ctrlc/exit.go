@@ -53,3 +53,8 @@ func gateError(err error) error {
 }
 
 func denied(err error) error { return &exitError{exitDenied, fmt.Errorf("denied: %w", err)} }
+
+func isRefusal(err error) bool {
+	failure, ok := errors.AsType[*exitError](err)
+	return ok && failure.status == exitRefused
+}

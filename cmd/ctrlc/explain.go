@@ -30,11 +30,11 @@ request. The exit status is 0 whatever the decision.`,
 			if err != nil {
 				return err
 			}
-			in, err := openInput(cmd, request)
+			in, err := openInput(request)
 			if err != nil {
 				return unusable(err)
 			}
-			defer in.Close()
+			defer closeInput(in)
 			line, err := input.OneRequest(in)
 			if err != nil {
 				return unusable(err)

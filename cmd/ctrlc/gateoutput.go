@@ -10,7 +10,10 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/ascii"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
 	"github.com/ctrlc-policy/ctrlc/lang/codec"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 )
@@ -22,11 +25,13 @@ func printObject(w io.Writer, object any) error {
 }
 
 // printList prints items as a table, or as one object a line. Cells must be escaped.
-func printList[T any](w io.Writer, f format, items iter.Seq2[*T, error], heading string, cells func(*T) []string) error {
+func printList[T any](cmd *cobra.Command, f format, items iter.Seq2[*T, error], heading string, cells func(*T) []string) error {
+	line, w := progress.Streaming(cmd.OutOrStdout(), cmd.ErrOrStderr(), "listing")
+	defer line.Stop()
 	out := bufio.NewWriter(w)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	rows := 0
-	for item, err := range items {
+	for item, err := range progress.Counting(line, items, 0) {
 		if err == nil && f.name == "json" {
 			err = printObject(out, item)
 		} else if err == nil {

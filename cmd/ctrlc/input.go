@@ -2,10 +2,7 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"os"
-
-	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
 	"github.com/ctrlc-policy/ctrlc/lang/codec"
@@ -14,21 +11,28 @@ import (
 )
 
 // openInput opens the one optional path, or standard input for none or "-".
-func openInput(cmd *cobra.Command, path []string) (io.ReadCloser, error) {
+func openInput(path []string) (*os.File, error) {
 	if len(path) == 0 || path[0] == "-" {
-		return io.NopCloser(cmd.InOrStdin()), nil
+		return os.Stdin, nil
 	}
 	return os.Open(path[0])
 }
 
+// closeInput leaves standard input open, or the next file to be opened would take its place.
+func closeInput(in *os.File) {
+	if in != os.Stdin {
+		_ = in.Close() // it was only read
+	}
+}
+
 // readDocument decodes the one JSON value in a file, or in standard input for "-".
 // A file that is there but wrong is a refusal.
-func readDocument(cmd *cobra.Command, path, what string, into any) error {
-	in, err := openInput(cmd, []string{path})
+func readDocument(path, what string, into any) error {
+	in, err := openInput([]string{path})
 	if err != nil {
 		return unusable(err)
 	}
-	defer in.Close()
+	defer closeInput(in)
 	data, err := input.All(in)
 	if err != nil {
 		return unusable(err)
@@ -45,13 +49,13 @@ func readDocument(cmd *cobra.Command, path, what string, into any) error {
 }
 
 // readCall reads what an agent asks for. It has no context: the gate supplies that.
-func readCall(cmd *cobra.Command, path string) (runtime.Request, error) {
+func readCall(path string) (runtime.Request, error) {
 	const what = `a request of only "action" and "arguments"`
 	var call struct {
 		Action    string      `json:"action"`
 		Arguments value.Value `json:"arguments,omitzero"`
 	}
-	if err := readDocument(cmd, path, what, &call); err != nil {
+	if err := readDocument(path, what, &call); err != nil {
 		return runtime.Request{}, err
 	}
 	arguments, isObject := call.Arguments.Interface().(map[string]any)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
 	"github.com/ctrlc-policy/ctrlc/compiler"
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/lang"
@@ -33,7 +34,9 @@ func (p *policy) Locate(path lang.Path) diag.Span {
 // loadPolicy reads one bundle, or compiles sources; with no path, the default
 // ones. It prints diagnostics only if there are errors among them.
 func loadPolicy(cmd *cobra.Command, paths []string, trust *trustFlags) (*policy, error) {
+	line := progress.Start(cmd.ErrOrStderr(), "loading")
 	p, err := openPolicy(paths, trust)
+	line.Stop()
 	if err == nil && p.Bundle == nil {
 		return nil, reportErrors(cmd, p.compiled)
 	}

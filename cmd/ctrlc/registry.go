@@ -13,6 +13,7 @@ import (
 	"github.com/ctrlc-policy/ctrlc/bundle"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/describe"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/oci"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
 )
 
 const registryHelp = `REF is HOST/REPOSITORY:TAG, or HOST/REPOSITORY@sha256:HEX with a manifest's digest,
@@ -42,7 +43,9 @@ func (f *registryFlags) transfer(cmd *cobra.Command, ref oci.Reference, exchange
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), f.timeout)
 	defer cancel()
+	line := progress.Start(cmd.ErrOrStderr(), cmd.Name()+"ing")
 	err := exchange(ctx, options)
+	line.Stop()
 	switch {
 	case errors.Is(err, oci.ErrRefused):
 		return refused(err)

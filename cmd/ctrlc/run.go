@@ -13,6 +13,7 @@ import (
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/child"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/gatestore"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
 	"github.com/ctrlc-policy/ctrlc/runtime"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 )
@@ -64,21 +65,15 @@ for approval. Running the same request again spends the approval.`,
 }
 
 func (f *runFlags) run(cmd *cobra.Command, requestPath string, argv []string) error {
-	request, err := readCall(cmd, requestPath)
-	if err != nil {
-		return deniedIfRefused(err, runtime.InvalidRequest+": ")
+	request, options, malformed := f.readRequest(requestPath)
+	if malformed != nil && !isRefusal(malformed) {
+		return malformed
 	}
 	b, err := f.bundle.load()
-	if err != nil {
-		return deniedIfRefused(err, "")
-	}
-	options := []gate.Option{gate.WithResource(f.resource)}
-	if f.exception != "" {
-		var e gate.Exception
-		if err := readDocument(cmd, f.exception, "an exception", &e); err != nil {
-			return deniedIfRefused(err, "")
-		}
-		options = append(options, gate.WithException(e))
+	if isRefusal(err) { // status 1 is for a command that was permitted
+		return denied(err)
+	} else if err != nil {
+		return err
 	}
 	authorities, err := (&trustFlags{keyFiles: f.authorityKeys}).trust()
 	if err != nil {
@@ -95,6 +90,9 @@ func (f *runFlags) run(cmd *cobra.Command, requestPath string, argv []string) er
 		return denied(err)
 	}
 	defer host.Close()
+	if malformed != nil {
+		return denied(host.Gate().Decline(ctx, f.who.Principal, request.Action, &gate.Refusal{Reason: runtime.InvalidRequest, Err: malformed}))
+	}
 	command := &child.Command{Argv: argv, Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr()}
 	defer command.Close()
 	for {
@@ -107,7 +105,9 @@ func (f *runFlags) run(cmd *cobra.Command, requestPath string, argv []string) er
 		fmt.Fprintf(cmd.ErrOrStderr(), "ctrlc: waiting for approval %s\nA person must run:\n  ctrlc approvals show %[1]s%[2]s\n  ctrlc approvals approve %[1]s%[2]s --as USER\n",
 			refusal.Approval, locationArguments(f.store.Location))
 		if f.wait {
+			line := progress.Start(cmd.ErrOrStderr(), "waiting")
 			err = host.Gate().Wait(ctx, f.who.Principal, refusal.Approval)
+			line.Stop()
 		}
 		if !f.wait || ctx.Err() != nil {
 			return &exitError{status: exitWaiting}
@@ -115,6 +115,18 @@ func (f *runFlags) run(cmd *cobra.Command, requestPath string, argv []string) er
 			return denied(err)
 		}
 	}
+}
+
+// readRequest reads the request's file and the exception's.
+func (f *runFlags) readRequest(path string) (runtime.Request, []gate.Option, error) {
+	request, err := readCall(path)
+	options := []gate.Option{gate.WithResource(f.resource)}
+	if err == nil && f.exception != "" {
+		var e gate.Exception
+		err = readDocument(f.exception, "an exception", &e)
+		options = append(options, gate.WithException(e))
+	}
+	return request, options, err
 }
 
 // stopSignals leaves out a hang-up under nohup, which listening for would undo.
@@ -144,14 +156,6 @@ func conclude(command *child.Command, refusal *gate.Refusal, err error) error {
 		return refused(fmt.Errorf("the command failed, and its outcome is recorded as ambiguous: %w", err))
 	}
 	return nil
-}
-
-// deniedIfRefused keeps status 1 for a command that was permitted.
-func deniedIfRefused(err error, prefix string) error {
-	if failure, ok := errors.AsType[*exitError](err); ok && failure.status == exitRefused {
-		return denied(fmt.Errorf("%s%w", prefix, err))
-	}
-	return err
 }
 
 // locationArguments repeats the store's flags for a command that a person may paste.

@@ -18,6 +18,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -240,4 +241,42 @@ func TestWaitEndsWithTheAnswer(t *testing.T) {
 			t.Errorf("after %s: %v", answer, err)
 		}
 	}
+}
+
+// Each process holds the pipe open, so its end shows that none is left.
+func TestStoppingReachesDescendants(t *testing.T) {
+	for name, script := range map[string]string{
+		"willing":  `sh -c 'sleep 600 & echo started >&2; wait' & wait`,
+		"stubborn": `sh -c 'trap "" TERM; sleep 600 & echo started >&2; wait' & wait`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			cmd := newSite(t).run("pay", script)
+			held, holder, err := os.Pipe()
+			orFatal(t, err)
+			defer held.Close()
+			cmd.Stdout = holder
+			startAndRead(t, cmd)
+			orFatal(t, holder.Close())
+			orFatal(t, cmd.Process.Signal(syscall.SIGTERM))
+			wantStatus(t, cmd, exitRefused)
+			orFatal(t, held.SetReadDeadline(time.Now().Add(time.Minute))) // ends a hang
+			_, err = io.ReadAll(held)
+			orFatal(t, err)
+		})
+	}
+}
+
+func TestAMalformedRequestIsLogged(t *testing.T) {
+	s := newSite(t)
+	s.write("bad", `{"action":"pay","secret-key":1}`)
+	s.output("keygen", "-o", "authority")
+	for _, cmd := range []*exec.Cmd{s.run("bad", "true"), s.run("pay", "true", "--exception", "bad", "--authority-key", "authority.pub")} {
+		orFatal(t, cmd.Start())
+		wantStatus(t, cmd, exitDenied)
+	}
+	if log := s.operate("audit", "export"); strings.Count(log, `"reason":"invalid_request"`) != 2 || strings.Contains(log, "secret-key") {
+		t.Errorf("the log is:\n%s", log)
+	}
+	s.verifyLog()
 }

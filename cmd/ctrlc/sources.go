@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/english"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
 	"github.com/ctrlc-policy/ctrlc/compiler"
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 )
@@ -27,7 +28,7 @@ func (f *sourceFlags) isText() bool { return f.format.name == "text" }
 
 // compile prints the diagnostics, and fails unless there is a bundle to go on with.
 func (f *sourceFlags) compile(cmd *cobra.Command, paths []string, options compiler.Options) (*compiler.Result, error) {
-	result, err := compilePaths(paths, options)
+	result, err := compileShowingProgress(cmd, paths, options)
 	if err != nil {
 		return nil, err
 	}
@@ -38,6 +39,11 @@ func (f *sourceFlags) compile(cmd *cobra.Command, paths []string, options compil
 		return nil, errReported
 	}
 	return result, nil
+}
+
+func compileShowingProgress(cmd *cobra.Command, paths []string, options compiler.Options) (*compiler.Result, error) {
+	defer progress.Start(cmd.ErrOrStderr(), "compiling").Stop()
+	return compilePaths(paths, options)
 }
 
 func compilePaths(paths []string, options compiler.Options) (*compiler.Result, error) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 )
@@ -22,11 +23,12 @@ approve, and its call counts again when it is allowed or denied.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return store.use(cmd, func(ctx context.Context, host *gate.Host) error {
-				counts, err := audit.Stats(host.Operator(shellActor("")).Log(ctx))
-				if err != nil {
+				line := progress.Start(cmd.ErrOrStderr(), "counting")
+				counts, err := audit.Stats(readLog(ctx, host.Operator(shellActor("")), line))
+				if line.Stop(); err != nil {
 					return err
 				}
-				return printList(cmd.OutOrStdout(), output, each(counts), "KIND DECISION REASON COUNT", func(c *audit.Count) []string {
+				return printList(cmd, output, each(counts), "KIND DECISION REASON COUNT", func(c *audit.Count) []string {
 					return []string{c.Kind, c.Decision, words(c.Reason), strconv.FormatInt(c.Count, 10)}
 				})
 			})

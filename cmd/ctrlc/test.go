@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/testreport"
 	"github.com/ctrlc-policy/ctrlc/compiler"
 	"github.com/ctrlc-policy/ctrlc/compiler/policytest"
@@ -24,7 +25,7 @@ the cases of every ctrlc.test/v1 document among them. It prints each failure, an
 how many rules, grants and transitions the cases cover. A run with no case fails.`,
 		Example: "  ctrlc test --uncovered\n  ctrlc test --format junit policy/ tests/ > report.xml",
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			result, err := compilePaths(paths, compiler.Options{})
+			result, err := compileShowingProgress(cmd, paths, compiler.Options{})
 			if err != nil {
 				return err
 			}
@@ -35,7 +36,9 @@ how many rules, grants and transitions the cases cover. A run with no case fails
 			case len(result.Tests()) == 0:
 				run.Stopped = refused(errNoCases)
 			default:
-				if run.Report, err = policytest.Run(result.Bundle, result.Tests(), time.Now()); err != nil {
+				line := progress.Start(cmd.ErrOrStderr(), "testing")
+				run.Report, err = policytest.Run(result.Bundle, result.Tests(), time.Now())
+				if line.Stop(); err != nil {
 					return refused(err)
 				}
 			}

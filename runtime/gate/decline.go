@@ -16,7 +16,7 @@ func (g *Gate) Decline(ctx context.Context, who Principal, action string, why *R
 			return refusal
 		}
 		a := attempt{txn: t, proposal: &proposal{who: who}}
-		a.event = audit.Event{Subject: who.subject(), Action: loggable(p.Program(), action), Bundle: p.Digest()}
+		a.event = audit.Event{Subject: who.subject(), Claims: who.evidence(), Action: loggable(p.Program(), action), Bundle: p.Digest()}
 		return a.deny(cmp.Or(who.check(t.now), why))
 	})
 }

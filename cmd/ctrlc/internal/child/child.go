@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
-	"syscall"
 	"time"
 
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
@@ -37,7 +36,7 @@ func (c *Command) Run(ctx context.Context, op gate.Operation) (any, error) {
 	if c.Held = gate.MustHold(ctx); c.Held {
 		cmd.Stdout, cmd.Stderr = &c.stdout, &c.stderr
 	}
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, grace
+	cmd.Cancel, cmd.WaitDelay = func() error { return stop(cmd.Process) }, grace
 	if err := cmd.Start(); err != nil {
 		return nil, gate.NotExecuted(err)
 	}

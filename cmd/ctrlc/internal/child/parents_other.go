@@ -1,0 +1,6 @@
+//go:build !linux && !darwin
+
+package child
+
+// parents sees no process here, so only the program itself is stopped.
+func parents() map[int]int { return nil }

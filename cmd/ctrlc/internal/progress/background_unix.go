@@ -1,0 +1,16 @@
+//go:build unix
+
+package progress
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// inBackground reports whether the terminal is another job's for now.
+func inBackground(terminal *os.File) bool {
+	foreground, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
+	own, ownErr := unix.Getpgid(0)
+	return err == nil && ownErr == nil && foreground != own
+}
