@@ -112,6 +112,7 @@ func TestSectionsRun(t *testing.T) {
 		{"load", "cedar,opa", "Time against Cedar"},
 		{"shapes", "", "one in list"},
 		{"build,check,eval", "", "A line"},
+		{"scale", "", "Memory, last tenfold"},
 		{"gate", "", "2.00 (≤ 2: met)"},
 	} {
 		b, out := quick(t, "-sections="+tc.sections, "-peers="+tc.peers)
