@@ -112,15 +112,12 @@ func (c *Capability) keptBy(others []*Capability) *Capability {
 }
 
 // termsCover reports whether c asks nothing of a request, its action aside, that
-// narrower does not.
+// narrower does not. The tests of narrower must be sorted.
 func (c *Capability) termsCover(narrower *Capability) bool {
+	if expr.Uncovered(c.When.Conjuncts(), narrower.When.Conjuncts()) != nil {
+		return false
+	}
 	_, resources := patternsInside(pattern.Resources, narrower.Resources, c.Resources)
 	_, environments := namesInside(narrower.Environments, c.Environments)
-	for _, argument := range c.Bind {
-		if !InSet(narrower.Bind, argument) {
-			return false
-		}
-	}
-	sorted := slices.SortedFunc(slices.Values(narrower.When.Conjuncts()), expr.Compare) // a bundle made by hand need not be
-	return resources && environments && expr.Uncovered(c.When.Conjuncts(), sorted) == nil
+	return resources && environments && !slices.ContainsFunc(c.Bind, func(argument string) bool { return !InSet(narrower.Bind, argument) })
 }

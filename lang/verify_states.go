@@ -2,10 +2,8 @@ package lang
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/ctrlc-policy/ctrlc/lang/fault"
-	"github.com/ctrlc-policy/ctrlc/lang/pattern"
 )
 
 // machine proves that a task template's states only ever narrow.
@@ -22,8 +20,7 @@ type machine struct {
 	unsure     map[string]bool    // states that allow a misspelt capability
 
 	capabilityNames, stateNames []string
-	keepers                     map[string][]*Capability
-	byAction                    *pattern.Index[[]*Capability]
+	leftBy                      map[string]*ceilingIndex // by event
 }
 
 func (m *machine) path(steps ...string) Path { return slices.Concat(m.at, steps) }
@@ -36,7 +33,7 @@ func (m *machine) reportAt(at Path, problem *fault.Fault) *Finding {
 
 func (m *machine) verify() {
 	m.widened, m.kept, m.undermined, m.unsure = map[[2]string]bool{}, map[[2]string]bool{}, map[[2]string]bool{}, map[string]bool{}
-	m.capabilityNames, m.stateNames, m.keepers = names(m.Ceiling), names(m.States), map[string][]*Capability{}
+	m.capabilityNames, m.stateNames, m.leftBy = names(m.Ceiling), names(m.States), map[string]*ceilingIndex{}
 	for _, e := range m.Events {
 		m.capabilitiesExist(m.path("events", e.Name, "remove"), e.Remove)
 	}
@@ -139,7 +136,7 @@ func (m *machine) nothingAbove(initial *State) {
 func (m *machine) removalApplied(at Path, e *Event, to *State) {
 	for _, c := range e.Remove {
 		removal := m.path("events", e.Name, "remove", c)
-		keeper := m.keeper(to, c)
+		keeper := m.keeper(to, e, c)
 		if keeper == nil {
 			continue
 		}
@@ -158,47 +155,31 @@ func (m *machine) removalApplied(at Path, e *Event, to *State) {
 }
 
 // keeper returns the capability through which s allows all that the named one
-// does: that one itself, another that contains it, or nil.
-func (m *machine) keeper(s *State, name string) *Capability {
+// does: that one itself, another that contains it and that e leaves, or nil.
+func (m *machine) keeper(s *State, e *Event, name string) *Capability {
 	c := m.Capability(name)
 	if c == nil || InSet(s.Allow, name) {
 		return c
 	}
-	candidates, ok := m.keepers[name]
-	if !ok && !m.malformed[name] {
-		candidates = slices.DeleteFunc(m.sharingActions(c), func(other *Capability) bool { return !other.termsCover(c) })
-		m.keepers[name] = candidates
+	if m.malformed[name] {
+		return nil
+	}
+	if m.leftBy[e.Name] == nil {
+		var left []*Capability
+		for i := range m.Ceiling {
+			if other := &m.Ceiling[i]; !m.malformed[other.Name] && !InSet(e.Remove, other.Name) {
+				left = append(left, other)
+			}
+		}
+		m.leftBy[e.Name] = newCeilingIndex(left)
 	}
 	var allowed []*Capability
-	for _, other := range candidates {
+	for _, other := range m.leftBy[e.Name].containing(c) {
 		if InSet(s.Allow, other.Name) {
 			allowed = append(allowed, other)
 		}
 	}
 	return c.keptBy(allowed)
-}
-
-// sharingActions returns, by name, the sound capabilities that might cover one of
-// c's action patterns. Trying the whole ceiling for each removal would be quadratic.
-func (m *machine) sharingActions(c *Capability) []*Capability {
-	if m.byAction == nil {
-		filed := map[string][]*Capability{}
-		for i := range m.Ceiling {
-			for _, action := range m.Ceiling[i].Actions {
-				if other := &m.Ceiling[i]; !m.malformed[other.Name] {
-					filed[action] = append(filed[action], other)
-				}
-			}
-		}
-		m.byAction = pattern.NewIndex(pattern.Actions, filed)
-	}
-	var lists [][]*Capability
-	for _, action := range c.Actions {
-		lists = m.byAction.AppendMatches(lists, action)
-	}
-	sharing := slices.Concat(lists...)
-	slices.SortFunc(sharing, func(a, b *Capability) int { return strings.Compare(a.Name, b.Name) })
-	return slices.Compact(sharing)
 }
 
 func (m *machine) noTransitionMissing() {
@@ -210,7 +191,7 @@ func (m *machine) noTransitionMissing() {
 			}
 			for _, c := range e.Remove {
 				// If the way into this state was at fault, that has been said.
-				if keeper := m.keeper(s, c); keeper != nil && !m.kept[[2]string{name, c}] {
+				if keeper := m.keeper(s, &e, c); keeper != nil && !m.kept[[2]string{name, c}] {
 					m.reportAt(m.path("states", name), fault.New(fault.MissingTransition, "%q allows %q but has no transition on %q, which removes it", name, c, e.Name).
 						WithHelp("add {from: %s, on: %s, to: …}, leading to a state without it", name, e.Name)).
 						Note(m.path("events", e.Name, "remove", c), "%q is removed", c).needs(m.path("transitions"), m.path("ceiling", keeper.Name))
