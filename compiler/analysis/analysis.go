@@ -30,25 +30,36 @@ func Check(b *bundle.Bundle, properties []lang.Property) []*lang.Finding {
 		whole.Properties = properties
 		return new(lang.NewCoverage(&whole))
 	})
-	var jobs []func() []*lang.Finding
-	for _, g := range guardsOnResources(p.Program, properties) {
-		jobs = append(jobs, func() []*lang.Finding { return g.check(p, coverage()) })
-	}
+	var findings []*lang.Finding
 	if len(properties) > 0 {
 		prover := prover{p, coverage(), proofSteps + stepsPerPart*programSize(p.Program)}
-		for i := range properties {
-			jobs = append(jobs, func() []*lang.Finding { return prover.prove(&properties[i]) })
+		findings = findEach(properties, prover.prove)
+	}
+	findings = warnOfEach(findings, guardsOnResources(p.Program, properties), func(g *resourceGuard) []*lang.Finding { return g.check(p, coverage()) })
+	findings = warnOfEach(findings, p.Actions, func(a *lang.Action) []*lang.Finding { return append(checkRules(p, a), checkReachable(p, a)...) })
+	findings = warnOfEach(findings, sharedConditions(p.Program, properties), func(c *sharedCondition) []*lang.Finding { return c.check(p) })
+	return append(findings, unreachableStates(p.Program)...)
+}
+
+func findEach[T any](parts []T, find func(*T) []*lang.Finding) []*lang.Finding {
+	found := make([][]*lang.Finding, len(parts))
+	parallel.Each(len(parts), func(i int) { found[i] = find(&parts[i]) })
+	return slices.Concat(found...)
+}
+
+// Aliases can repeat one mistake millions of times, so past this many findings no
+// more warnings are sought.
+const enoughFindings = 100_000
+
+// warnOfEach works in batches, so that where it stops does not depend on the machine.
+func warnOfEach[T any](findings []*lang.Finding, parts []T, find func(*T) []*lang.Finding) []*lang.Finding {
+	for batch := range slices.Chunk(parts, 256) {
+		if len(findings) >= enoughFindings {
+			break
 		}
+		findings = append(findings, findEach(batch, find)...)
 	}
-	for _, a := range model.Pointers(p.Actions) {
-		jobs = append(jobs, func() []*lang.Finding { return append(checkRules(p, a), checkReachable(p, a)...) })
-	}
-	for _, c := range sharedConditions(p.Program, properties) {
-		jobs = append(jobs, func() []*lang.Finding { return c.check(p) })
-	}
-	found := make([][]*lang.Finding, len(jobs))
-	parallel.Each(len(jobs), func(i int) { found[i] = jobs[i]() })
-	return append(slices.Concat(found...), unreachableStates(p.Program)...)
+	return findings
 }
 
 // Budgets, in steps of some ten nanoseconds.

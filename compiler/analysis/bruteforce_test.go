@@ -255,7 +255,21 @@ func (g *generator) mutate(policy object) object {
 	return policy
 }
 
-func TestDiffMissesNothing(t *testing.T) {
+// inEachPass runs a test of Diff as usual, and then with the short passes that only
+// crowded actions get.
+func inEachPass(t *testing.T, test func(*testing.T)) {
+	t.Run("full", test)
+	for name, size := range map[string]int{"outline": 0, "sample": 1} {
+		t.Run(name, func(t *testing.T) {
+			analysis.SetSampleSize(t, size)
+			test(t)
+		})
+	}
+}
+
+func TestDiffMissesNothing(t *testing.T) { inEachPass(t, testDiffMissesNothing) }
+
+func testDiffMissesNothing(t *testing.T) {
 	seen := tally{}
 	for seed := range 3 * *seeds {
 		g := newGenerator(seed, seed%4 == 0)

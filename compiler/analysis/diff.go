@@ -98,12 +98,14 @@ type comparison struct {
 	undecided []string
 	said      map[string]bool
 	pairs     map[*lang.TaskTemplate][]statePair
+	ceilings  map[*lang.Task]model.ByAction[model.TaskCapability]
 	encoded   [2][]byte
 }
 
 func (c *comparison) run() {
 	c.budget = logic.NewBudget(5*proofSteps + stepsPerPart*(c.tight.size+c.loose.size))
 	c.said, c.pairs = map[string]bool{}, map[*lang.TaskTemplate][]statePair{}
+	c.ceilings = map[*lang.Task]model.ByAction[model.TaskCapability]{}
 	c.switches()
 	c.actions()
 	c.delegation()
@@ -154,7 +156,7 @@ func (c *comparison) switches() {
 	if tight.Tasks != nil && loose.Tasks == nil {
 		c.switchedOff(c.either(
 			"TASKS ARE OFF: no ceiling or state limits an agent any more",
-			"tasks are on: every request now needs a task"), func(*model.View) *logic.Formula { return logic.False })
+			"tasks are on: every request now needs a task"), func(v *model.View) *logic.Formula { return logic.Bool(v.Policy.Tasks == nil) })
 	}
 	if tight.Mode == lang.Enforce && loose.Mode == lang.Observe {
 		c.setting(tight.Mode, loose.Mode, "OBSERVE MODE: denied calls now run", "enforce mode: denied calls no longer run")
@@ -168,7 +170,7 @@ func (c *comparison) switches() {
 func (c *comparison) switchedOff(summary string, step func(*model.View) *logic.Formula) {
 	for _, a := range model.Pointers(c.loose.Actions[:min(len(c.loose.Actions), 100)]) {
 		if other := c.tight.Action(a.Name); other != nil {
-			if g, _ := c.question(other, a).gain(step); g != nil && g.line != nil {
+			if g, _ := (actionPair{c, other, a}).ask().gain(step); g != nil && g.line != nil {
 				c.report(summary, g.line, g.tight.Verdict, g.loose.Verdict)
 				return
 			}

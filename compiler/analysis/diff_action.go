@@ -12,57 +12,8 @@ import (
 	"github.com/ctrlc-policy/ctrlc/runtime"
 )
 
-// touched is the actions that changes elsewhere in the policy bear on.
-type touched struct {
-	grants                                 map[string]bool // by id
-	byGrant, byTask, byInvariant, byBudget map[string]bool // by action
-}
-
-func (c *comparison) touched() touched {
-	t := touched{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
-	marked := map[[2]string]bool{}
-	mark := func(actions map[string]bool, kind string, in *side, patterns []string) {
-		for _, p := range patterns {
-			if !marked[[2]string{kind, p}] {
-				marked[[2]string{kind, p}] = true
-				for _, a := range in.coverage.Actions(p) {
-					actions[a.Name] = true
-				}
-			}
-		}
-	}
-	for _, g := range model.Pointers(c.loose.Grants()) {
-		other := c.tight.Grant(g.ID)
-		if other == nil || !c.same(&g.Grant, &other.Grant) || g.Delegable && !allowsDelegation(c.tight) {
-			t.grants[g.ID] = true
-			mark(t.byGrant, "grant", c.loose, g.Actions)
-		}
-	}
-	for _, task := range model.Pointers(c.loose.Tasks) {
-		if other := c.tight.Task(task.Template.Name); other != nil && other.Digest != task.Digest {
-			for _, capability := range task.Template.Ceiling {
-				mark(t.byTask, "task", c.loose, capability.Actions)
-			}
-		}
-	}
-	for _, i := range model.Pointers(c.tight.Invariants) {
-		if other := c.loose.Invariant(i.Name); other == nil || !c.same(i, other) {
-			mark(t.byInvariant, "invariant", c.tight, i.Actions)
-		}
-	}
-	for _, b := range model.Pointers(c.tight.Budgets) {
-		if other := c.loose.Budget(b.Name); other != nil && !c.same(b, other) {
-			mark(t.byBudget, "budget", c.tight, b.Actions)
-		}
-	}
-	return t
-}
-
-func allowsDelegation(s *side) bool { return s.Authority != nil && s.Authority.MaxDelegationDepth > 0 }
-
 func (c *comparison) actions() {
-	t := c.touched()
-	targets := c.tight.Targets != nil && !slices.Equal(c.tight.Targets, c.loose.Targets)
+	all, changed := c.allParts(), c.changedParts()
 	environment := c.tight.DefaultEnvironment() != c.loose.DefaultEnvironment()
 	for _, loose := range model.Pointers(c.loose.Actions) {
 		name, tight := loose.Name, c.tight.Action(loose.Name)
@@ -80,39 +31,43 @@ func (c *comparison) actions() {
 		}
 		// These change what every condition and pattern makes of one request.
 		reread := schema || environment || tight.Resource != loose.Resource
+		parts := changed
+		if reread {
+			parts = all
+		}
 		if rules || schema || environment {
 			pair.rules()
 		}
 		if schema && tight.Arguments != nil {
-			pair.step("its schema", func(v *model.View) *logic.Formula { return v.Arguments(model.Whole) })
+			pair.ask().compare("its schema", func(v *model.View) *logic.Formula { return v.Arguments(model.Whole) })
 		}
 		if templates || schema {
 			pair.templates()
 		}
-		if c.tight.Targets != nil && (targets || reread) {
-			pair.step("targets", (*model.View).Targets)
+		if c.tight.Targets != nil && (c.loose.Targets == nil || len(parts.targets) > 0) {
+			pair.targets(parts.targets)
 		}
-		if c.tight.Authority != nil && c.loose.Authority != nil && (t.byGrant[name] || reread) {
-			pair.grants(func(g *lang.RootGrant) bool { return reread || t.grants[g.ID] })
+		if c.tight.Authority != nil && parts.grants.Any(name) {
+			pair.grants(parts.grants)
 		}
-		if c.tight.Tasks != nil && (t.byTask[name] || reread) {
-			pair.tasks(reread)
+		for task := range each(pair, parts.tasks, "its tasks") {
+			pair.task(task)
 		}
-		if c.tight.Invariants != nil && (t.byInvariant[name] || reread) {
-			pair.step("invariants", (*model.View).InvariantsHold)
+		if parts.invariants.Any(name) {
+			pair.invariants(parts.invariants)
 		}
-		if c.tight.Budgets != nil && (t.byBudget[name] || reread) {
-			pair.budgets()
+		if parts.budgets.Any(name) {
+			pair.budgets(parts.budgets)
 		}
 		if reread {
-			pair.everyEvent()
+			pair.everyEvent(parts.tasks)
 		}
 	}
 }
 
 func (c *comparison) newAction(a *lang.Action) {
 	for _, loosest := range [...]lang.Verdict{lang.Allow, lang.Approve} {
-		q := c.question(&lang.Action{Name: a.Name, Resource: a.Resource}, a)
+		q := actionPair{c, &lang.Action{Name: a.Name, Resource: a.Resource}, a}.ask()
 		e, outcome := q.find(func() []*logic.Formula { return q.looseView.Permits(loosest) }, isGain)
 		if outcome == logic.Undecided && loosest == lang.Allow {
 			continue // the second search covers the first
@@ -132,12 +87,7 @@ type actionPair struct {
 	tight, loose *lang.Action
 }
 
-func (p actionPair) ask() *question { return p.question(p.tight, p.loose) }
-
-func (p actionPair) step(what string, step func(*model.View) *logic.Formula) {
-	e, outcome := p.ask().gain(step)
-	p.record(e, outcome, p.loose.Name, what)
-}
+func (p actionPair) ask() *question { return &question{actionPair: p} }
 
 // rules looks for each way in which a verdict can loosen.
 func (p actionPair) rules() {
@@ -168,34 +118,25 @@ func (p actionPair) templates() {
 	p.record(e, outcome, p.loose.Name, "its templates")
 }
 
-// grants finds an example for each changed grant, up to a few.
-func (p actionPair) grants(changed func(*lang.RootGrant) bool) {
-	var shown []string
-	for range maxExamples {
-		q := p.ask()
-		q.looseView.Grants = slices.DeleteFunc(q.looseView.Grants, func(g *lang.RootGrant) bool { return !changed(g) || slices.Contains(shown, g.ID) })
-		e, outcome := q.gain((*model.View).Authority)
-		if !p.record(e, outcome, p.loose.Name, "its grants") {
-			break
-		}
-		id, _ := admittedBy(e)
-		if slices.Contains(shown, id) {
-			break
-		}
-		shown = append(shown, id)
-	}
-	// That somebody else could have delegated as much does not excuse a grant.
-	for _, g := range p.comparison.loose.GrantsFor(p.loose.Name) {
-		if !g.Delegable || !changed(g) || slices.Contains(shown, g.ID) || len(shown) >= maxExamples {
-			continue
-		}
-		q := p.ask()
-		q.looseView.Grants = []*lang.RootGrant{g}
-		q.tightView.MayDelegate = func(other *lang.RootGrant) bool { return other.ID == g.ID || covers(other.Subject, g.Subject) }
-		if e, outcome := q.gain((*model.View).Authority); p.record(e, outcome, p.loose.Name, "its grants") {
-			shown = append(shown, g.ID)
+func (p actionPair) targets(changed []string) {
+	q := p.ask()
+	q.focus = func(pass pass) {
+		if pass != full {
+			q.looseView.Registered = changed[:min(len(changed), pass.limit())]
 		}
 	}
+	q.compare("targets", (*model.View).Targets)
+}
+
+func (p actionPair) invariants(changed model.ByAction[*lang.Invariant]) {
+	q := p.ask()
+	q.focus = func(pass pass) {
+		if tight, loose := q.tightView, q.looseView; pass != full {
+			tight.Invariants, _ = changed.Find(p.tight.Name, pass.limit())
+			loose.Invariants = namesakes(tight.Invariants, func(i *lang.Invariant) *lang.Invariant { return loose.Policy.Invariant(i.Name) })
+		}
+	}
+	q.compare("invariants", (*model.View).InvariantsHold)
 }
 
 // settings compares what an action tells its enforcement point.
@@ -220,37 +161,3 @@ func (p actionPair) settings() {
 }
 
 func list(names []string) string { return strings.Join(names, ", ") }
-
-// delegation compares who may hand on what, which no request shows when the
-// same calls can be made directly.
-func (c *comparison) delegation() {
-	if !allowsDelegation(c.loose) || c.tight.Authority == nil {
-		return
-	}
-	tightDepth, looseDepth := c.tight.Authority.MaxDelegationDepth, c.loose.Authority.MaxDelegationDepth
-	delegable := slices.DeleteFunc(model.Pointers(c.tight.Grants()), func(g *lang.RootGrant) bool { return !g.Delegable })
-	for _, g := range model.Pointers(c.loose.Grants()) {
-		if !g.Delegable {
-			continue
-		}
-		if looseDepth > tightDepth {
-			c.setting(tightDepth, looseDepth, "chains of delegations may be longer", "chains of delegations must be shorter")
-		}
-		holds := func(other *lang.RootGrant) bool {
-			return other != nil && other.Delegable && covers(other.Subject, g.Subject)
-		}
-		if holds(c.tight.Grant(g.ID)) { // any change to its terms has an example of its own
-			continue
-		}
-		if !c.budget.Spend(len(delegable)) || !slices.ContainsFunc(delegable, func(other *lang.RootGrant) bool {
-			return holds(other) && g.Widens(&other.Grant, lang.Within).Dimension == ""
-		}) {
-			c.setting("not delegable", "delegable", "grant %q may be delegated by someone new", "grant %q may no longer be delegated by all who could", g.ID)
-		}
-	}
-}
-
-func covers(parent, child lang.Subject) bool {
-	return pattern.Subjects.Contains(cmp.Or(parent.Agent, "*"), cmp.Or(child.Agent, "*")) &&
-		(parent.User == "" || child.User != "" && pattern.Subjects.Contains(parent.User, child.User))
-}

@@ -54,22 +54,29 @@ func measure(b *lang.Budget) string {
 }
 
 // budgets compares which calls to the action are charged, and which can be.
-func (p actionPair) budgets() {
-	p.step("budgets", (*model.View).BudgetsCharge)
-	for _, tight := range p.comparison.tight.BudgetsFor(p.tight.Name) {
+func (p actionPair) budgets(changed model.ByAction[*lang.Budget]) {
+	q := p.ask()
+	q.focus = func(pass pass) {
+		if tight, loose := q.tightView, q.looseView; pass != full {
+			tight.Budgets, _ = changed.Find(p.tight.Name, pass.limit())
+			loose.Budgets = namesakes(tight.Budgets, func(b *lang.Budget) *lang.Budget { return loose.Policy.Budget(b.Name) })
+		}
+	}
+	q.compare("budgets", (*model.View).BudgetsCharge)
+	for tight := range each(p, changed, "budgets") {
 		loose := p.comparison.loose.Budget(tight.Name)
 		if loose == nil {
 			continue
 		}
-		q := p.ask()
 		if argument := cmp.Or(tight.Sum, tight.Distinct); argument != "" && measure(tight) == measure(loose) {
-			before, after := q.tightView.Default(argument), q.looseView.Default(argument)
+			before, after := model.Default(p.tight, argument), model.Default(p.loose, argument)
 			if order := value.Compare(after, before); !before.IsZero() && !after.IsZero() && (order < 0 || order > 0 && tight.Sum == "") {
 				p.setting(before, after, "%s: a call that leaves out %s may cost budget %q less", "%s: a call that leaves out %s may cost budget %q more",
 					p.loose.Name, argument, tight.Name)
 			}
 		}
 		summary := fmt.Sprintf(p.either("%s: some calls are no longer charged to budget %q", "%s: more calls are charged to budget %q"), p.loose.Name, tight.Name)
+		q := p.ask()
 		q.escape(summary, "charged", fmt.Sprintf("budget %q", tight.Name),
 			func() (before, after *logic.Formula) { return q.tightView.Charges(tight), q.looseView.Charges(loose) },
 			func(d *runtime.Decision) bool {

@@ -15,22 +15,33 @@ import (
 
 // question is one search over the requests for an action, seen by both policies.
 type question struct {
-	*comparison
+	actionPair
+	// tightView and looseView are made anew for each pass, and then focus, if it is
+	// set, leaves out of them what the question is not about.
 	tightView, looseView *model.View
-	steps                *logic.Budget
+	focus                func(pass)
 }
 
-// question gives a search a share of the budget, so that a hard one does not
-// starve the rest.
-func (c *comparison) question(tight, loose *lang.Action) *question {
-	steps := logic.NewBudget(min(c.budget.Left(), proofSteps+stepsPerPart*(actionSize(tight)+actionSize(loose))))
-	space, limit := model.NewSpace(steps), everything
-	if steps.Left() == 0 {
-		limit = 0
+// pass is one attempt at a question. Where many grants or guards bear on an action,
+// two short passes come first, or each action would cost as much as all of them.
+type pass uint8
+
+const (
+	sample  pass = iota // takes a few of each, and can only find an example
+	outline             // takes what has changed, and can only prove that there is none
+	full
+)
+
+// limit is how many of the changed parts the pass takes.
+func (p pass) limit() int {
+	if p == sample {
+		return sampleSize
 	}
-	c.budget.Spend(steps.Left()) // find gives back what is not used
-	return &question{c, space.View(c.tight.Policy, tight, limit), space.View(c.loose.Policy, loose, limit), steps}
+	return model.Everything
 }
+
+// sampleSize is more than maxExamples. Tests lower it, to try the short passes on small policies.
+var sampleSize = 32
 
 // example is a request and what each policy makes of it.
 type example struct {
@@ -42,46 +53,88 @@ type example struct {
 
 // find searches with the goals that state returns, until shows accepts an example.
 func (q *question) find(state func() []*logic.Formula, shows func(*example) bool) (*example, logic.Outcome) {
-	defer func() { q.budget.Spend(-q.steps.Left()) }()
+	size := stepsPerPart * (actionSize(q.tight) + actionSize(q.loose))
+	if q.isCrowded() {
+		if e, outcome := q.attempt(sample, warningSteps+size, state, shows); outcome == logic.Found {
+			return e, outcome
+		}
+		if _, outcome := q.attempt(outline, proofSteps+size, state, nil); outcome == logic.Impossible {
+			return nil, outcome
+		}
+	}
+	return q.attempt(full, proofSteps+size, state, shows)
+}
+
+func (q *question) isCrowded() bool {
+	return q.comparison.tight.IsCrowded(q.tight, sampleSize) || q.comparison.loose.IsCrowded(q.loose, sampleSize)
+}
+
+// attempt takes only a share of the budget, so that a hard question does not starve the rest.
+func (q *question) attempt(p pass, share int, state func() []*logic.Formula, shows func(*example) bool) (*example, logic.Outcome) {
+	if share = min(share, q.budget.Left()); share == 0 {
+		return nil, logic.Undecided
+	}
+	space := model.NewSpace(logic.NewBudget(share))
+	defer func() { q.budget.Spend(share - space.Left()) }()
+	limit := [...]int{sample: sampleSize, outline: 0, full: model.Everything}[p]
+	q.tightView, q.looseView = space.View(q.comparison.tight.Policy, q.tight, limit), space.View(q.comparison.loose.Policy, q.loose, limit)
+	q.tightView.Lenient, q.looseView.Lenient = p == outline, p == outline
+	if q.focus != nil {
+		q.focus(p)
+	}
 	var e example
+	var confirm func(*model.Request) bool
+	if shows != nil {
+		confirm = func(r *model.Request) bool {
+			e = q.replay(r)
+			return shows(&e)
+		}
+	}
 	_, outcome := q.looseView.Find(func() []*logic.Formula {
 		goals := state()
-		if q.tightView.Action.Resource == "" && q.looseView.Action.Resource != "" {
+		if q.tight.Resource == "" && q.loose.Resource != "" {
 			// The context could only repeat what the template gives, which changes nothing.
 			goals = append(goals, logic.Not(q.tightView.HasResource()))
 		}
 		return goals
-	}, func(r *model.Request) bool {
-		same := *r // the same call in the same circumstances
-		if task := r.Context.Task; task != nil {
-			if same.Context.Task = q.tightView.TaskFor(r, task.Template); same.Context.Task != nil {
-				same.Context.Task.Bound = task.Bound
-			}
-		}
-		e = example{r, cmp.Or(same.Context.Task, r.Context.Task), r.Line(), q.tight.Replay(&same), q.loose.Replay(r)}
-		if !bytes.Equal(e.line, same.Line()) {
-			e.line = nil
-		}
-		return shows(&e)
-	})
+	}, confirm)
 	if outcome != logic.Found {
 		return nil, outcome
 	}
 	return &e, outcome
 }
 
+func (q *question) replay(r *model.Request) example {
+	same := *r // the same call in the same circumstances
+	if task := r.Context.Task; task != nil {
+		if same.Context.Task = q.tightView.TaskFor(r, task.Template); same.Context.Task != nil {
+			same.Context.Task.Bound = task.Bound
+		}
+	}
+	e := example{r, cmp.Or(same.Context.Task, r.Context.Task), r.Line(), q.tightView.Policy.Replay(&same), q.looseView.Policy.Replay(r)}
+	if !bytes.Equal(e.line, same.Line()) {
+		e.line = nil
+	}
+	return e
+}
+
 func isGain(e *example) bool { return e.tight.Verdict.StricterThan(e.loose.Verdict) }
 
-// gain looks for a request that loose permits and that fails one step of tight.
+// gain looks for a request that loose permits and that fails one step of tight. If
+// the step goes through a list, focus must put all that changed into the outline.
 func (q *question) gain(step func(*model.View) *logic.Formula) (*example, logic.Outcome) {
 	return q.find(func() []*logic.Formula {
 		// The step comes first on both sides: if it is the same, nothing else matters.
-		goals := []*logic.Formula{logic.Not(step(q.tightView))}
-		if same := step(q.looseView); same != logic.False {
-			goals = append([]*logic.Formula{same}, goals...)
-		}
-		return append(goals, q.looseView.Permits(lang.Approve)...)
+		refused := logic.Not(step(q.tightView))
+		return append([]*logic.Formula{step(q.looseView), refused}, q.looseView.Permits(lang.Approve)...)
 	}, isGain)
+}
+
+// compare reports what [question.gain] finds, and returns it.
+func (q *question) compare(what string, step func(*model.View) *logic.Formula) *example {
+	e, outcome := q.gain(step)
+	q.record(e, outcome, q.loose.Name, what)
+	return e
 }
 
 // escape looks for a call that both policies permit, and that only the tight
@@ -95,7 +148,7 @@ func (q *question) escape(summary, participle, what string, catches func() (tigh
 	case logic.Found:
 		q.report(summary, nil, participle, "not "+participle)
 	case logic.Undecided:
-		q.undecided = append(q.undecided, fmt.Sprintf("%s: %s", q.looseView.Action.Name, what))
+		q.record(nil, outcome, q.loose.Name, what)
 	}
 }
 

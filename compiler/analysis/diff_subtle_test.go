@@ -9,7 +9,9 @@ import (
 )
 
 // Edits whose effect lies far from the line that changed.
-func TestIndirectChanges(t *testing.T) {
+func TestIndirectChanges(t *testing.T) { inEachPass(t, testIndirectChanges) }
+
+func testIndirectChanges(t *testing.T) {
 	const until = "delegable: true, expires_at: 2099-01-01T00:00:00Z"
 	for name, c := range map[string]struct {
 		policy, old, new  string

@@ -3,7 +3,6 @@ package analysis
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -43,34 +42,57 @@ func (c *comparison) statePairs(tight, loose *lang.TaskTemplate) []statePair {
 	return pairs
 }
 
-// tasks compares what each template in both policies allows of the action.
-func (p actionPair) tasks(reread bool) {
-	tight, loose := p.comparison.tight.CapabilitiesFor(p.tight.Name), p.comparison.loose.CapabilitiesFor(p.loose.Name)
-	for _, name := range slices.Sorted(maps.Keys(loose)) {
-		before, after := p.comparison.tight.Task(name), p.comparison.loose.Task(name)
-		if before != nil && (reread || before.Digest != after.Digest) {
-			p.task(&before.Template, &after.Template, tight[name], loose[name])
-		}
+// capabilities returns those of a task that bear on the action.
+func (p actionPair) capabilities(task *lang.Task) []model.TaskCapability {
+	if _, ok := p.ceilings[task]; !ok {
+		p.ceilings[task] = model.FileCapabilities(task)
 	}
+	found, _ := p.ceilings[task].Find(p.loose.Name, model.Everything)
+	p.budget.Spend(len(found))
+	return found
 }
 
-func (p actionPair) task(tight, loose *lang.TaskTemplate, tightCapabilities, looseCapabilities []string) {
-	allowed := func(t *lang.TaskTemplate, state string, capabilities []string) []string {
-		return slices.DeleteFunc(slices.Clone(capabilities), func(name string) bool { return !lang.InSet(t.State(state).Allow, name) })
+// askInTask returns a question about the calls in one task, whose two templates are
+// in the given states or else their first.
+func (p actionPair) askInTask(name string, states statePair) *question {
+	q := p.ask()
+	q.focus = func(pass) {
+		for i, v := range [...]*model.View{q.tightView, q.looseView} {
+			v.Template, v.State = name, [...]string{states.tight, states.loose}[i]
+			if task := v.Policy.Task(name); task != nil {
+				v.Capabilities = p.capabilities(task)
+			}
+		}
 	}
-	asked := map[string]bool{}
-	for _, pair := range p.statePairs(tight, loose) {
-		p.budget.Spend(10 + len(tightCapabilities) + len(looseCapabilities))
-		key := fmt.Sprintf("%q%q", allowed(tight, pair.tight, tightCapabilities), allowed(loose, pair.loose, looseCapabilities))
+	return q
+}
+
+// task compares what a template in both policies allows of the action.
+func (p actionPair) task(loose *lang.Task) {
+	name := loose.Template.Name
+	tight := p.comparison.tight.Task(name)
+	allowed := func(capabilities []model.TaskCapability, state string) (names []string) {
+		for _, c := range capabilities {
+			if lang.InSet(c.Template.State(state).Allow, c.Name) {
+				names = append(names, c.Name)
+			}
+		}
+		return names
+	}
+	tightCapabilities, looseCapabilities := p.capabilities(tight), p.capabilities(loose)
+	what, asked := fmt.Sprintf("task %q", name), map[string]bool{}
+	for _, pair := range p.statePairs(&tight.Template, &loose.Template) {
+		if !p.budget.Spend(10 + len(tightCapabilities) + len(looseCapabilities)) {
+			p.record(nil, logic.Undecided, p.loose.Name, what)
+			return
+		}
+		key := fmt.Sprintf("%q%q", allowed(tightCapabilities, pair.tight), allowed(looseCapabilities, pair.loose))
 		if asked[key] {
 			continue
 		}
 		asked[key] = true
-		q := p.ask()
-		q.tightView.Template, q.tightView.State = tight.Name, pair.tight
-		q.looseView.Template, q.looseView.State = loose.Name, pair.loose
-		e, outcome := q.gain((*model.View).Task)
-		if p.record(e, outcome, p.loose.Name, fmt.Sprintf("task %q", loose.Name)) || outcome == logic.Undecided {
+		e, outcome := p.askInTask(name, pair).gain((*model.View).Task)
+		if p.record(e, outcome, p.loose.Name, what) || outcome == logic.Undecided {
 			return
 		}
 	}
@@ -94,8 +116,7 @@ func (c *comparison) newTemplate(t *lang.TaskTemplate) {
 	for _, capability := range t.Ceiling[:min(len(t.Ceiling), maxExamples)] {
 		actions := actionsMatching(&c.loose.coverage, capability.Actions)
 		for _, a := range actions[:min(len(actions), maxExamples)] {
-			q := c.question(a, a)
-			q.looseView.Template = t.Name
+			q := actionPair{c, a, a}.askInTask(t.Name, statePair{})
 			if e, _ := q.find(func() []*logic.Formula { return q.looseView.Permits(lang.Approve) }, isGain); e != nil {
 				c.report(summary, e.request.Line(), e.tight.Verdict, e.loose.Verdict)
 				return
@@ -141,22 +162,19 @@ func lacksAny(set, names []string) bool {
 }
 
 // everyEvent is for an action whose requests now read differently.
-func (p actionPair) everyEvent() {
-	for _, name := range slices.Sorted(maps.Keys(p.comparison.loose.CapabilitiesFor(p.loose.Name))) {
-		if before := p.comparison.tight.Task(name); before != nil {
-			for _, e := range model.Pointers(before.Template.Events) {
-				other := p.comparison.loose.Task(name).Template.Event(e.Name)
-				if other != nil && e.After != nil && pattern.Actions.MatchAny(e.After.Actions, p.tight.Name) {
-					p.event(name, e, other)
-				}
+func (p actionPair) everyEvent(tasks model.ByAction[*lang.Task]) {
+	for task := range each(p, tasks, "its events") {
+		name := task.Template.Name
+		for _, e := range model.Pointers(p.comparison.tight.Task(name).Template.Events) {
+			if other := task.Template.Event(e.Name); other != nil && e.After != nil && pattern.Actions.MatchAny(e.After.Actions, p.tight.Name) {
+				p.event(name, e, other)
 			}
 		}
 	}
 }
 
 func (p actionPair) event(template string, tight, loose *lang.Event) {
-	q := p.ask()
-	q.tightView.Template, q.looseView.Template = template, template
+	q := p.askInTask(template, statePair{})
 	summary := fmt.Sprintf(p.either("%s: some calls in task %q no longer fire %q", "%s: more calls in task %q fire %q"), p.loose.Name, template, tight.Name)
 	q.escape(summary, "fired", fmt.Sprintf("event %q", tight.Name),
 		func() (before, after *logic.Formula) {

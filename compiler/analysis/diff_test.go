@@ -77,7 +77,9 @@ func summaries(d *analysis.Difference, kind analysis.Kind) (all []string) {
 }
 
 // Each edit only widens, so undoing it must only narrow.
-func TestEachWidening(t *testing.T) {
+func TestEachWidening(t *testing.T) { inEachPass(t, testEachWidening) }
+
+func testEachWidening(t *testing.T) {
 	const shown, unshown = true, false
 	for _, c := range []struct {
 		old, new, want string

@@ -1,7 +1,8 @@
 package analysis
 
 import (
-	"math"
+	"cmp"
+	"slices"
 	"strconv"
 
 	"github.com/ctrlc-policy/ctrlc/compiler/analysis/internal/logic"
@@ -12,9 +13,6 @@ import (
 	"github.com/ctrlc-policy/ctrlc/lang/pattern"
 	"github.com/ctrlc-policy/ctrlc/runtime"
 )
-
-// everything is a view's limit when nothing may be left out.
-const everything = math.MaxInt
 
 type prover struct {
 	policy   *model.Policy
@@ -72,7 +70,12 @@ func (p *prover) counterexample(budget *logic.Budget, property *lang.Property, a
 	}, nil); outcome == logic.Impossible {
 		return nil, outcome
 	}
-	v = model.NewSpace(budget).View(p.policy, a, everything)
+	v = model.NewSpace(budget).View(p.policy, a, model.Everything)
+	if s := property.Subject; s != nil {
+		v.Grants = slices.DeleteFunc(v.Grants, func(g *lang.RootGrant) bool {
+			return areApart(g.Subject.User, s.User) || !g.Delegable && areApart(g.Subject.Agent, s.Agent)
+		})
+	}
 	v.Template, v.State = property.Task, property.State
 	return v.Find(func() []*logic.Formula {
 		return append([]*logic.Formula{v.Subject(property.Subject), v.Selects(&property.Selector)}, v.Permits(tooLoose)...)
@@ -81,6 +84,12 @@ func (p *prover) counterexample(budget *logic.Budget, property *lang.Property, a
 		return property.AtLeast.StricterThan(d.Verdict) && v.Truth(r, property.When) == expr.True &&
 			(property.Resources == nil || d.Resource != "" && pattern.Resources.OpenEnded().MatchAny(property.Resources, d.Resource))
 	})
+}
+
+// areApart reports whether no name matches both of two optional patterns.
+func areApart(a, b string) bool {
+	a, b = cmp.Or(a, "*"), cmp.Or(b, "*")
+	return !pattern.Subjects.Contains(a, b) && !pattern.Subjects.Contains(b, a)
 }
 
 func (p *prover) violation(at lang.Path, property *lang.Property, a *lang.Action, r *model.Request) *lang.Finding {

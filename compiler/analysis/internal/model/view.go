@@ -36,6 +36,12 @@ type View struct {
 	// Partial says that there were too many of those to list. An example is still
 	// real if it replays, but nothing can be proved.
 	Partial bool
+	// Registered is the policy's targets or, if they too are many, some of them.
+	Registered []string
+	// Lenient lets every request past grants, tasks and targets in [View.Permits]
+	// and [View.PassesAllButRules]. What those then rule out is proved impossible,
+	// whatever the lists lack.
+	Lenient bool
 
 	// MayDelegate, if set, chooses the grants whose delegations count.
 	MayDelegate func(*lang.RootGrant) bool
@@ -66,11 +72,12 @@ func (s *Space) View(p *Policy, a *lang.Action, limit int) *View {
 		}
 	}
 	var all [4]bool
-	v.Grants, all[0] = p.grants.find(a.Name, limit)
-	v.Capabilities, all[1] = p.capabilities.find(a.Name, limit)
-	v.Invariants, all[2] = p.invariants.find(a.Name, limit)
-	v.Budgets, all[3] = p.budgets.find(a.Name, limit)
+	v.Grants, all[0] = p.GrantsFor.Find(a.Name, limit)
+	v.Capabilities, all[1] = p.CapabilitiesFor.Find(a.Name, limit)
+	v.Invariants, all[2] = p.InvariantsFor.Find(a.Name, limit)
+	v.Budgets, all[3] = p.BudgetsFor.Find(a.Name, limit)
 	v.Partial = slices.Contains(all[:], false)
+	v.Registered = p.targetsFor(a, limit)
 	s.Spend(len(v.Grants) + len(v.Capabilities) + len(v.Invariants) + len(v.Budgets))
 	s.views = append(s.views, v)
 	return v
@@ -90,6 +97,9 @@ func (v *View) Permits(loosest lang.Verdict) []*logic.Formula {
 
 // PassesAllButRules lists the other steps.
 func (v *View) PassesAllButRules() []*logic.Formula {
+	if v.Lenient {
+		return []formula{v.InvariantsHold(), v.BudgetsCharge(), v.Templates(), v.Principal(), v.Arguments(Required)}
+	}
 	return []formula{
 		v.InvariantsHold(), v.Authority(), v.Task(), v.Targets(),
 		v.BudgetsCharge(), v.Templates(), v.Principal(), v.Arguments(Required),
@@ -155,7 +165,7 @@ func (v *View) Targets() *logic.Formula {
 	if v.Policy.Targets == nil {
 		return logic.True
 	}
-	return logic.Implies(v.HasResource(), v.resource().matches(v.Policy.Targets, false))
+	return logic.Implies(v.HasResource(), v.resource().matches(v.Registered, false))
 }
 
 func (v *View) inScope(s *lang.Scope, openEnded bool) formula {
@@ -219,8 +229,8 @@ func (v *View) boundKey(name string, sent bool) string {
 }
 
 // Default returns what stands in for an argument that is left out.
-func (v *View) Default(argument string) value.Value {
-	fallback, _ := defaultOf(v.shape, argument)
+func Default(a *lang.Action, argument string) value.Value {
+	fallback, _ := defaultOf(a.Arguments.Alternatives(), argument)
 	return fallback
 }
 
