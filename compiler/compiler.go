@@ -80,6 +80,10 @@ func compile(sources []Source, options Options, log *report.Log) *Result {
 		log.Error(whole, noPolicy("there is no policy document in the sources"))
 	}
 	lowered := lower.Policy(read.policies, read.incomplete, log)
+	if lowered.TooLarge() {
+		log.Error(whole, tooLarge())
+		return &Result{Files: read.files, lowered: lowered, Diagnostics: diag.Sort(log.Diagnostics)}
+	}
 	lowered.Report(lang.Verify(lowered.Program))
 	lowered.Report(expiredGrants(lowered.Program, options.Now))
 
@@ -104,10 +108,14 @@ func noPolicy(message string) *fault.Fault {
 	return fault.New(fault.NoPolicy, "%s", message).WithHelp(`name the files or directories that hold it, or start one with "ctrlc init"`)
 }
 
+func tooLarge() *fault.Fault {
+	return fault.New(fault.LimitExceeded, "the bundle would be larger than %d MiB", bundle.MaxSize>>20).WithHelp("split the policy")
+}
+
 // refusal explains why the loader did not take the compiler's own output.
 func refusal(err error, size int) *fault.Fault {
 	if size > bundle.MaxSize {
-		return fault.New(fault.LimitExceeded, "the bundle would be larger than %d MiB", bundle.MaxSize>>20).WithHelp("split the policy")
+		return tooLarge()
 	}
 	return fault.New(fault.InvalidValue, "the compiled policy does not load: %v", err).WithHelp("this is a fault in ctrlc; please report it")
 }

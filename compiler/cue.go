@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -11,7 +12,7 @@ import (
 
 // evaluateCUE makes one document of the .cue files in each directory, and gives
 // it to the first of them. Packages take turns, since each may fill the memory limit.
-func evaluateCUE(files []parsed) {
+func evaluateCUE(files []parsed, expanded *expansion) {
 	packages := map[string][]*parsed{}
 	for i := range files {
 		if f := &files[i]; tree.FormatOf(f.path) == tree.CUE {
@@ -19,12 +20,13 @@ func evaluateCUE(files []parsed) {
 			packages[dir] = append(packages[dir], f)
 		}
 	}
-	for _, members := range packages {
+	for _, dir := range slices.Sorted(maps.Keys(packages)) {
+		members := packages[dir]
 		texts := make([]*diag.File, len(members))
 		for i, f := range members {
 			texts[i] = f.file
 		}
-		if slices.Contains(texts, nil) { // the rest would fail for want of it
+		if slices.Contains(texts, nil) || expanded.isPastLimit() { // either has had its error
 			continue
 		}
 		if root := cuesource.Evaluate(texts, cuesource.DefaultLimits(), &members[0].log); root != nil {
@@ -32,6 +34,7 @@ func evaluateCUE(files []parsed) {
 			for _, f := range members {
 				f.ok = true
 			}
+			expanded.admit(members[0])
 		}
 	}
 }

@@ -88,6 +88,15 @@ var shapes = map[string]func(n int) string{
 	"bad-tests.yaml": func(n int) string {
 		return policyHead + "actions: {a: {rules: [{decision: deny, when: {" + numbered(n, "n#_eq: 0.5", ",\n ") + "}}]}}"
 	},
+	"bad-arguments.yaml": func(n int) string {
+		return policyHead + "actions:\n a:\n  arguments: {properties: {" + numbered(n, "k#: {}", ",") + "}}\n  rules:\n" +
+			numbered(n, "  - {when: {j#_eq: 1}, decision: allow}", "\n")
+	},
+	"targets.yaml": func(n int) string { return numbered(n, policyHead+"targets: ['r:#']", "\n---\n") },
+	"capabilities.yaml": func(n int) string {
+		return policyHead + "actions: {a: {decision: allow}}\ntasks: {t: {ttl: PT1H, agents: [a], ceiling: {" +
+			numbered(n, "c#: {actions: [a], when: {k_eq: #}}", ",\n ") + "}, events: {e: {labels: [x], remove: [" + numbered(n/2, "c#", ",") + "]}}}}"
+	},
 	"bad-names.yaml": func(n int) string {
 		return policyHead + "actions:\n" + numbered(n, "  a.n#: {decision: allow}", "\n") +
 			"\ninvariants:\n" + numbered(n, "  i#: {actions: [b.n#], analyzer: x}", "\n")

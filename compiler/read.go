@@ -29,12 +29,19 @@ type parsed struct {
 func readAll(sources []Source, log *report.Log) documents {
 	files := make([]parsed, len(sources))
 	parallel.Each(len(sources), func(i int) { files[i].parse(sources[i]) })
-	evaluateCUE(files)
+	var expanded expansion
+	for i := range files {
+		expanded.admit(&files[i])
+	}
+	evaluateCUE(files, &expanded)
 
 	var all documents
 	var schemaless []*tree.Node
 	for i := range files {
 		f := &files[i]
+		if expanded.isPastLimit() {
+			f.roots, f.ok = nil, false
+		}
 		all.files, all.incomplete = append(all.files, f.path), all.incomplete || !f.ok
 		log.Diagnostics = append(log.Diagnostics, f.log.Diagnostics...)
 		for _, root := range f.roots {

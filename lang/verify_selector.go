@@ -190,7 +190,7 @@ func (v *verifier) reportUses(at *place, uses []use, a *Action, others []*Action
 	for _, u := range uses {
 		for _, m := range u.fit(t) {
 			for i := 0; m.Code == fault.UnknownArgument && i < len(others); i++ {
-				m.Candidates = append(m.Candidates, argtype.Shape(others[i].Arguments.Alternatives()).Names()...)
+				m.Candidates = append(m.Candidates, argtype.Shape(others[i].Arguments.Alternatives()).NamesNear(m.Written)...)
 			}
 			if u.key == "bind" {
 				v.reportMisfit(at.in(u.key).in(u.argument), m, a)

@@ -91,11 +91,15 @@ func (s Shape) Member(name string) Shape {
 	return member
 }
 
-// Names lists the known members of an object, once for each alternative that has them.
-func (s Shape) Names() []string {
+// NamesNear lists the known members of an object, once for each alternative that has
+// them. Of a large one it takes only those that sort near name, so that many
+// mistakes among many names do not cost their product.
+func (s Shape) NamesNear(name string) []string {
+	const reach = 100
 	var names []string
 	for _, t := range s {
-		for i := range t.Properties {
+		at, _ := slices.BinarySearchFunc(t.Properties, name, func(p Property, name string) int { return strings.Compare(p.Name, name) })
+		for i := max(at-reach, 0); i < min(at+reach, len(t.Properties)); i++ {
 			names = append(names, t.Properties[i].Name)
 		}
 	}
@@ -125,7 +129,7 @@ func (s Shape) step(step value.Value) (Shape, *fault.Fault) {
 		return nil, fault.New(fault.TypeMismatch, "%s is selected from something declared %s", step, s.String()).WithHelp("only an object has fields")
 	}
 	return nil, fault.New(fault.UnknownArgument, "no argument %q is declared", step.Text()).
-		WithHelp("declare it in the action's schema, or use a declared one").WithCandidates(step.Text(), s.Names())
+		WithHelp("declare it in the action's schema, or use a declared one").WithCandidates(step.Text(), s.NamesNear(step.Text()))
 }
 
 // Resolve returns the shape of a term, given the shapes of the bound elements.

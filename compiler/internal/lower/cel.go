@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"github.com/ctrlc-policy/ctrlc/bundle"
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/compiler/internal/cel"
 	"github.com/ctrlc-policy/ctrlc/compiler/internal/parallel"
@@ -20,6 +21,7 @@ type celConditions struct {
 type celResult struct {
 	text     string
 	root     *expr.Expr
+	size     int // of root, in a bundle
 	problems []cel.Problem
 	places   *cel.Places // made for the first finding
 }
@@ -36,10 +38,20 @@ func (l *Lowered) compileCEL(documents []*Document) {
 			}
 		})
 	}
+	var distinct tally
 	parallel.Each(len(results), func(i int) {
+		if distinct.isFull() {
+			return
+		}
 		r := results[i]
-		r.root, r.problems = l.cel.compiler.Compile(r.text)
+		if r.root, r.problems = l.cel.compiler.Compile(r.text); r.root != nil {
+			r.size = encodedSize(r.root)
+			distinct.add(r.size)
+		}
 	})
+	if distinct.isFull() { // which ones were skipped is chance, so none is used
+		l.size.add(bundle.MaxSize + 1)
+	}
 }
 
 // eachCondition visits every place for a condition, filled or not.
@@ -75,6 +87,9 @@ func (d *Document) eachCondition(visit func(*source.Condition)) {
 // lowered.
 func (l *Lowered) celCondition(n *tree.Node, _ reader) *expr.Expr {
 	r := l.cel.byText[n.Text]
+	if !l.size.add(r.size) {
+		return nil
+	}
 	if len(r.problems) > 0 && !isMarked(n) { // an alias may have led here before
 		n.Faulty, n.Incomplete = r.root == nil, true
 		for _, p := range r.problems {

@@ -37,6 +37,7 @@ type Lowered struct {
 	lostNames map[string]bool
 	typed     []*lang.Action
 	cel       celConditions
+	size      tally
 
 	// Filled in as findings are placed, so that many stay cheap.
 	damage   map[*tree.Node]bool
@@ -55,6 +56,7 @@ func Policy(documents []*Document, incomplete bool, log *report.Log) *Lowered {
 	for _, doc := range documents {
 		l.settings(doc)
 	}
+	l.Program.Targets = lang.Set(l.Program.Targets)
 	l.actions(documents)
 	l.authority(documents)
 	l.Program.Tasks = section(l, documents, "tasks", func(d *Document) map[string]*source.Task { return d.Tasks }, l.task)
@@ -82,7 +84,7 @@ func (l *Lowered) settings(doc *Document) {
 		l.Program.Environment = doc.Environment
 	}
 	if targets := root.Get("targets"); len(doc.Targets) > 0 {
-		l.Program.Targets = lang.Set(append(l.Program.Targets, doc.Targets...))
+		l.Program.Targets = append(l.Program.Targets, doc.Targets...)
 		for _, item := range targets.Items {
 			l.places[[2]string{"targets", item.Text}] = tree.Entry{Value: item}
 		}

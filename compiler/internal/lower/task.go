@@ -54,7 +54,7 @@ func (l *Lowered) deriveStates(t *lang.TaskTemplate, s *source.Task) {
 				WithHelp("list the capabilities that it takes away under remove"))
 		}
 	}
-	if derivable {
+	if derivable && l.size.add(derivedSize(t)) {
 		t.DeriveStates()
 	} else {
 		s.Value.Incomplete = true

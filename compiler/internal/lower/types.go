@@ -19,7 +19,7 @@ var lostType = &argtype.Type{Kind: argtype.Object, Others: &argtype.Type{Kind: a
 // argumentTypes gives each action the type that its arguments key or a catalog declares.
 func (l *Lowered) argumentTypes(documents []*Document, actions map[string]definition[source.Action]) {
 	catalogs := l.readCatalogs(documents)
-	schemas := argschema.New(l.log)
+	schemas := schemas{argschema.New(l.log), &l.size, map[*tree.Node]sizedType{}}
 	for i := range l.Program.Actions {
 		a := &l.Program.Actions[i]
 		written := actions[a.Name].source
@@ -31,10 +31,10 @@ func (l *Lowered) argumentTypes(documents []*Document, actions map[string]defini
 				WithHelp("remove one; to narrow a tool's arguments, write a rule"),
 				diag.Note{Message: "the catalog lists it", Span: listed.Get("name").Span()})
 		case written.Arguments != nil:
-			a.Arguments = schemas.Lower(own, argschema.Policy)
+			a.Arguments = schemas.lower(own, argschema.Policy)
 		case listed != nil:
 			l.places[[2]string{"catalogued", a.Name}] = listed.Find("inputSchema")
-			a.Arguments = schemas.Lower(listed.Find("inputSchema"), argschema.Tool)
+			a.Arguments = schemas.lower(listed.Find("inputSchema"), argschema.Tool)
 		case own.Value != nil: // the decoder refused it
 			own.Value.Faulty = true
 		case !l.checkUnlisted(written.Key, catalogs):
@@ -44,6 +44,34 @@ func (l *Lowered) argumentTypes(documents []*Document, actions map[string]defini
 			a.Arguments = lostType
 		}
 	}
+}
+
+// schemas lowers each schema once, however many aliases or prefixes lead to it.
+type schemas struct {
+	lowerer *argschema.Lowerer
+	size    *tally
+	byNode  map[*tree.Node]sizedType
+}
+
+type sizedType struct {
+	*argtype.Type
+	bytes int
+}
+
+// lower returns nil after an error, and once the bundle is full.
+func (s schemas) lower(schema tree.Entry, author argschema.Author) *argtype.Type {
+	if s.size.isFull() {
+		return nil
+	}
+	t, known := s.byNode[schema.Value]
+	if !known {
+		if t.Type = s.lowerer.Lower(schema, author); t.Type != nil {
+			t.bytes = encodedSize(t.Type)
+		}
+		s.byNode[schema.Value] = t
+	}
+	s.size.add(t.bytes)
+	return t.Type
 }
 
 // checkUnlisted warns of an action that has a catalog's prefix but is none of its

@@ -16,10 +16,10 @@ import (
 
 // Limits on one source file.
 const (
-	MaxFileSize   = 64 << 20
-	MaxDepth      = value.MaxDepth
-	maxAliasNodes = 10_000_000
-	maxAliasBytes = 256 << 20
+	MaxFileSize      = 64 << 20
+	MaxDepth         = value.MaxDepth
+	MaxExpandedNodes = 10_000_000
+	MaxExpandedBytes = 256 << 20
 )
 
 // Format is a kind of source file.

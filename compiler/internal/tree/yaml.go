@@ -210,8 +210,8 @@ func (c *yamlConverter) alias(y *yaml.Node, depth int) converted {
 	c.aliasNodes += target.nodes
 	c.aliasBytes += target.bytes
 	switch {
-	case c.aliasNodes > maxAliasNodes || c.aliasBytes > maxAliasBytes:
-		return c.stop(y, fault.New(fault.LimitExceeded, "aliases expand to more than ten million nodes or %d MiB", maxAliasBytes>>20).
+	case c.aliasNodes > MaxExpandedNodes || c.aliasBytes > MaxExpandedBytes:
+		return c.stop(y, fault.New(fault.LimitExceeded, "aliases expand to more than ten million nodes or %d MiB", MaxExpandedBytes>>20).
 			WithHelp("use a pattern or a shared selector instead of repeating data"))
 	case depth+target.height > MaxDepth:
 		return c.stop(y, TooDeep())
