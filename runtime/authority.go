@@ -31,13 +31,13 @@ type candidate struct {
 	dimension lang.Dimension
 }
 
-func (c *call) checkAuthority() bool {
+func (c *call) checkAuthority(d *Decision) bool {
 	c.revoked.reset()
 	var best candidate
 	if len(c.ctx.Delegations) > 0 {
 		if id, problem := c.readChains(); problem != "" {
-			c.decision.Grant, c.decision.Detail = id, problem
-			return c.deny(AuthorityUnreadable)
+			d.Grant, d.Detail = id, problem
+			return d.deny(AuthorityUnreadable)
 		}
 		for i := range c.chains.links {
 			if l := &c.chains.links[i]; pattern.Actions.MatchAny(l.grant.Actions, c.action) {
@@ -52,13 +52,12 @@ func (c *call) checkAuthority() bool {
 			c.weighGrants(&b.grants, &best)
 		}
 	}
-	d := &c.decision
 	d.Grant = best.id
 	if best.standing == passes {
 		return true
 	}
 	d.Argument, d.Dimension = best.argument, string(best.dimension)
-	return c.deny(standingReasons[best.standing])
+	return d.deny(standingReasons[best.standing])
 }
 
 // weigh updates best with a grant whose action matches, and reports whether that

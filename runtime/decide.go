@@ -3,7 +3,6 @@ package runtime
 import (
 	"cmp"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/ctrlc-policy/ctrlc/lang"
@@ -19,23 +18,27 @@ const argumentDepth = value.MaxDepth - 1
 // Decide answers a request. It does not allocate unless it renders a template,
 // returns a charge or describes malformed input.
 func (ev *Evaluator) Decide(req Request, ctx Context) (d Decision) {
-	c := calls.Get().(*call)
-	c.ctx = ctx
-	if c.begin(ev, req) {
-		c.decide()
-	}
-	d = c.decision
-	calls.Put(c)
+	ev.decideInto(&d, req, &ctx) // so short that it is inlined, which saves copying both
 	return d
 }
 
+func (ev *Evaluator) decideInto(d *Decision, req Request, ctx *Context) {
+	c := ev.calls.Get().(*call)
+	c.ctx = *ctx
+	if c.begin(d, req) {
+		c.decide(d)
+	}
+	ev.calls.Put(c)
+}
+
 // call is one decision in progress. Each step returns false once it has denied.
+// The decision is passed along and not kept here, so that it is never copied.
 type call struct {
 	*Evaluator
 	plan     *plan
 	ctx      Context
-	decision Decision
 	action   string
+	agent    value.Outline
 	resource string // empty if there is none
 	effect   string
 	bound    value.Value
@@ -56,32 +59,25 @@ type call struct {
 	likelyKeys [likenesses]value.Keys
 }
 
-var calls = sync.Pool{New: func() any { return new(call) }}
-
-func (c *call) deny(reason string) bool {
-	c.decision.Verdict, c.decision.Reason = Deny, reason
-	return false
-}
-
-func (c *call) refuse(detail string) bool {
-	c.decision = Decision{Reason: InvalidRequest, Detail: detail}
-	return false
-}
-
 // begin starts on a request from Go, once c.ctx is set.
-func (c *call) begin(ev *Evaluator, req Request) bool {
-	c.findPlan(ev, req.Action)
+func (c *call) begin(d *Decision, req Request) bool {
+	c.findPlan(req.Action)
 	c.reader.Arena.Reset()
-	args, err := c.reader.ObjectLike(&c.likelyKeys[c.plan.likeness], req.Arguments, argumentDepth)
-	if err != nil {
-		return c.refuse("arguments: " + err.Error())
+	likely := &c.likelyKeys[c.plan.likeness]
+	args, ok := c.reader.ObjectLike(likely, req.Arguments, argumentDepth)
+	if !ok {
+		var err error
+		if args, err = c.reader.Object(req.Arguments, argumentDepth); err != nil {
+			return d.refuse("arguments: " + err.Error())
+		}
+		likely.Learn(args, c.interned)
 	}
-	return c.checkShape(args)
+	return c.checkShape(d, args)
 }
 
-func (c *call) findPlan(ev *Evaluator, action string) {
-	c.Evaluator, c.action, c.decision = ev, action, Decision{}
-	if c.plan = ev.plans[action]; c.plan == nil {
+func (c *call) findPlan(action string) {
+	c.action = action
+	if c.plan = c.plans.find(action); c.plan == nil {
 		c.planUndeclared()
 	}
 }
@@ -91,44 +87,47 @@ func (c *call) planUndeclared() {
 	c.plan, c.undeclared.buckets = &c.undeclared, c.buckets.AppendMatches(c.undeclared.buckets[:0], c.action)
 }
 
-func (c *call) checkShape(args value.Value) bool {
+func (c *call) checkShape(d *Decision, args value.Value) bool {
 	ctx := &c.ctx
 	c.env.Reset(args)
+	c.agent = value.OutlineOf(ctx.Principal.Agent)
 	switch {
 	case c.plan == &c.undeclared && (c.action == "" || len(c.action) > value.MaxSize || !value.IsText(c.action)):
-		return c.refuse("the action is empty, too long or not UTF-8")
+		return d.refuse("the action is empty, too long or not UTF-8")
 	case ctx.Now.IsZero():
-		return c.refuse("the context has no time")
-	case !value.IsText(ctx.Principal.Agent) || !value.IsText(ctx.Principal.User) || !value.IsText(ctx.Environment) || ctx.Resource != "" && !value.IsText(ctx.Resource):
-		return c.refuse("the context holds invalid UTF-8")
-	case ctx.Task != nil && !c.readTask():
+		return d.refuse("the context has no time")
+	case !c.agent.IsASCII() && !value.IsText(ctx.Principal.Agent), !value.IsText(ctx.Principal.User), !value.IsText(ctx.Environment),
+		ctx.Resource != "" && !value.IsText(ctx.Resource):
+		return d.refuse("the context holds invalid UTF-8")
+	case ctx.Task != nil && !c.readTask(d):
 		return false
 	}
 	// Two plain keys that fold alike are the same key.
-	return c.reader.HasOnlyPlainKeys() && !c.reads.mixedCase && len(ctx.Delegations) == 0 || c.checkLetterCase()
+	return c.reader.HasOnlyPlainKeys() && !c.reads.mixedCase && len(ctx.Delegations) == 0 || c.checkLetterCase(d)
 }
 
 // decide takes the remaining steps, calling only those that have something to do.
-func (c *call) decide() {
-	p := c.program
+func (c *call) decide(d *Decision) {
+	p, who := c.program, &c.ctx.Principal
 	c.resource, c.effect = "", ""
-	permitted := c.checkPrincipal() &&
-		(!c.plan.typed || c.checkArguments()) &&
-		(!c.plan.templated && c.ctx.Resource == "" || c.renderTemplates() && c.checkTarget()) &&
-		(c.ctx.Task == nil && p.Tasks == nil || c.checkTask()) &&
-		(p.Authority == nil || c.checkAuthority()) &&
-		c.applyRules() &&
-		(p.Invariants == nil || c.checkInvariants()) &&
-		(p.Budgets == nil || c.chargeBudgets())
-	if permitted {
-		c.decision.Effect = c.effect
+	switch {
+	case (who.Agent == "" || !who.ExpiresAt.IsZero()) && !c.checkPrincipal(d):
+	case c.plan.typed && !c.checkArguments(d):
+	case (c.plan.templated || c.ctx.Resource != "") && (!c.renderTemplates(d) || !c.checkTarget(d)):
+	case (c.ctx.Task != nil || p.Tasks != nil) && !c.checkTask(d):
+	case p.Authority != nil && !c.checkAuthority(d):
+	case !c.applyRules(d):
+	case p.Invariants != nil && !c.checkInvariants(d):
+	case p.Budgets != nil && !c.chargeBudgets(d):
+	default:
+		d.Effect = c.effect
 		if c.ctx.Task != nil {
-			c.decision.Fires = c.firedEvents()
+			d.Fires = c.firedEvents()
 		}
 	}
 }
 
-func (c *call) checkLetterCase() bool {
+func (c *call) checkLetterCase(d *Decision) bool {
 	key, found := c.reads.caseVariant(c.env.Args(), c.plan, &c.text)
 	if len(c.ctx.Delegations) > 0 && c.program.Authority != nil {
 		if other, ok := c.delegatedCaseVariant(); ok && (!found || other < key) {
@@ -136,37 +135,37 @@ func (c *call) checkLetterCase() bool {
 		}
 	}
 	if found {
-		c.refuse("a key differs only by letter case from one that the policy reads")
-		c.decision.Argument = key
+		d.refuse("a key differs only by letter case from one that the policy reads")
+		d.Argument = key
 	}
 	return !found
 }
 
-func (c *call) checkPrincipal() bool {
+func (c *call) checkPrincipal(d *Decision) bool {
 	switch p := &c.ctx.Principal; {
 	case p.Agent == "" && c.needsPrincipal:
-		return c.deny(NoPrincipal)
+		return d.deny(NoPrincipal)
 	case p.ExpiresAt != (time.Time{}) && expired(p.ExpiresAt, c.ctx.Now):
-		return c.deny(PrincipalExpired)
+		return d.deny(PrincipalExpired)
 	}
 	return true
 }
 
-func (c *call) checkArguments() bool {
+func (c *call) checkArguments(d *Decision) bool {
 	args, blame, ok := c.plan.action.Arguments.Admit(c.env.Args(), &c.reader.Arena)
 	if !ok {
-		c.decision.Argument = blame
-		return c.deny(InvalidArguments)
+		d.Argument = blame
+		return d.deny(InvalidArguments)
 	}
 	c.env.Reset(args)
 	return true
 }
 
-func (c *call) checkTarget() bool {
+func (c *call) checkTarget(d *Decision) bool {
 	if c.resource == "" || c.program.Targets == nil || pattern.Resources.MatchAny(c.program.Targets, c.resource) {
 		return true
 	}
-	return c.deny(UnregisteredTarget)
+	return d.deny(UnregisteredTarget)
 }
 
 // admits reports whether a scope that permits takes the request's resource and

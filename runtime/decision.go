@@ -79,6 +79,16 @@ type Decision struct {
 	Fires Events `json:"fires,omitzero"`
 }
 
+func (d *Decision) deny(reason string) bool {
+	d.Verdict, d.Reason = Deny, reason
+	return false
+}
+
+func (d *Decision) refuse(detail string) bool {
+	*d = Decision{Reason: InvalidRequest, Detail: detail}
+	return false
+}
+
 // AppendJSON appends the decision as one JSON object.
 func (d *Decision) AppendJSON(dst []byte) []byte { return codec.AppendInOrder(dst, d) }
 

@@ -19,25 +19,26 @@ type Entailment struct {
 // a denial only for a malformed request, a template that cannot be filled, or a
 // budget that cannot be charged.
 func (ev *Evaluator) Entails(req Request, ctx Context) (Entailment, *Decision) {
-	c := calls.Get().(*call)
-	defer calls.Put(c)
-	if c.ctx = ctx; !c.begin(ev, req) {
-		return Entailment{}, new(c.decision)
+	c := ev.calls.Get().(*call)
+	defer ev.calls.Put(c)
+	var d Decision
+	if c.ctx = ctx; !c.begin(&d, req) {
+		return Entailment{}, new(d)
 	}
 	c.resource, c.effect = "", ""
-	fits := !c.plan.typed || c.checkArguments()
-	misfit := c.decision
-	if !c.renderTemplates() || ctx.ChargesBudgets && !c.chargeBudgets() {
+	fits := !c.plan.typed || c.checkArguments(&d)
+	misfit := d
+	if !c.renderTemplates(&d) || ctx.ChargesBudgets && !c.chargeBudgets(&d) {
 		if !fits { // as Decide would say
-			return Entailment{}, &misfit
+			return Entailment{}, new(misfit)
 		}
-		return Entailment{}, new(c.decision)
+		return Entailment{}, new(d)
 	}
 	args := c.env.Args()
 	if !fits { // a schema that refuses may have filled in a part
 		args, _ = value.Of(req.Arguments)
 	}
-	e := Entailment{Arguments: new(value.Arena).Clone(args), Resource: c.resource, Effect: c.effect, Charges: c.decision.Charges}
+	e := Entailment{Arguments: new(value.Arena).Clone(args), Resource: c.resource, Effect: c.effect, Charges: d.Charges}
 	if ctx.Task != nil && ctx.Task.TemplateDigest != "" && ctx.Task.TemplateDigest == ev.TemplateDigest(ctx.Task.Template) {
 		e.Fires = c.firedEvents()
 	}

@@ -9,12 +9,13 @@ import (
 	"cmp"
 	"errors"
 	"strconv"
-	"strings"
+	"sync"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/lang/expr"
 	"github.com/ctrlc-policy/ctrlc/lang/pattern"
+	"github.com/ctrlc-policy/ctrlc/lang/value"
 )
 
 // Evaluator decides requests. It is safe for concurrent use.
@@ -23,16 +24,19 @@ type Evaluator struct {
 	environment    string
 	needsPrincipal bool
 
-	plans       map[string]*plan
+	plans       planIndex
 	buckets     *pattern.Index[*bucket] // for actions that have no plan
 	tasks       map[string]*taskPlan
 	reads       readIndex
 	ruleReasons []string
+	interned    map[string]string // the copy of each name that the shortcuts hold
+	calls       *sync.Pool        // its own, as calls remember those copies
 }
 
 // plan is everything that bears on one action.
 type plan struct {
 	// What nearly every decision reads comes first.
+	name             value.Outline
 	rules            []quickRule
 	grants           []grantEntry // those in the buckets, if they are few
 	hasFewGrants     bool
@@ -78,6 +82,8 @@ func New(b *bundle.Bundle) (*Evaluator, error) {
 	ev.fileByPattern(shortcuts)
 	ev.planActions(shortcuts)
 	ev.reads.finish()
+	ev.interned = shortcuts.Interned()
+	ev.calls = &sync.Pool{New: func() any { return &call{Evaluator: ev} }}
 	return ev, nil
 }
 
@@ -153,7 +159,7 @@ func (ev *Evaluator) fileByPattern(shortcuts *expr.Shortcuts) {
 func (ev *Evaluator) planActions(shortcuts *expr.Shortcuts) {
 	actions := ev.program.Actions
 	plans := make([]plan, len(actions))
-	ev.plans = make(map[string]*plan, len(actions))
+	ev.plans = newPlanIndex(len(actions))
 	matches := make([]*bucket, 0, 2*len(actions))
 	grants := make([]grantEntry, 0, 4*min(len(actions), len(ev.program.Grants())))
 	ruleCount := 0
@@ -165,12 +171,12 @@ func (ev *Evaluator) planActions(shortcuts *expr.Shortcuts) {
 		a := &actions[i]
 		start := len(matches)
 		matches = ev.buckets.AppendMatches(matches, a.Name)
-		plans[i] = plan{action: a, buckets: matches[start:], reader: ev.reads.newReader(), typed: a.Arguments != nil, templated: a.Resource != "" || a.Effect != ""}
+		plans[i] = plan{name: value.OutlineOf(a.Name), action: a, buckets: matches[start:], reader: ev.reads.newReader(), typed: a.Arguments != nil, templated: a.Resource != "" || a.Effect != ""}
 		start = len(grants)
 		grants, plans[i].hasFewGrants = fewGrants(grants, plans[i].buckets)
 		plans[i].grants = grants[start:]
 		plans[i].rules, rules = rules[:len(a.Rules)], rules[len(a.Rules):]
-		ev.plans[strings.Clone(a.Name)] = &plans[i] // beside the other names, and not deep in the bundle
+		ev.plans.add(&plans[i])
 
 		for slot := range a.Resource.Slots() {
 			ev.reads.noteArguments(slot)

@@ -18,7 +18,8 @@ type grantEntry struct {
 
 type quickGrant struct {
 	id       string
-	agent    string // the whole name, or the start that a wildcard follows
+	outline  value.Outline // of agent
+	agent    string        // the whole name, or the start that a wildcard follows
 	isPrefix bool
 	// plain says that the grant asks for nothing but its agent and its shortcuts.
 	plain     bool
@@ -30,11 +31,15 @@ func newGrantEntry(g *lang.RootGrant, shortcuts *expr.Shortcuts) grantEntry {
 	agent, isPrefix := strings.CutSuffix(cmp.Or(g.Subject.Agent, "*"), "*")
 	list, whole := shortcuts.For(g.Constraints)
 	plain := whole && g.Subject.User == "" && g.Resources == nil && g.Environments == nil && g.ExpiresAt.IsZero()
-	e := grantEntry{quickGrant: &quickGrant{g.ID, shortcuts.Intern(agent), isPrefix, plain, list, &g.Grant}}
+	e := grantEntry{quickGrant: &quickGrant{g.ID, value.OutlineOf(agent), shortcuts.Intern(agent), isPrefix, plain, list, &g.Grant}}
 	if !isPrefix {
-		e.fingerprint = value.Fingerprint(agent)
+		e.fingerprint = e.outline.Fingerprint()
 	}
 	return e
+}
+
+func (g *quickGrant) isFor(agent string) bool {
+	return (g.isPrefix || len(agent) == len(g.agent)) && strings.HasPrefix(agent, g.agent)
 }
 
 // fewGrants appends all the grants in some buckets, by id, if they are few. Most
@@ -53,13 +58,12 @@ func fewGrants(dst []grantEntry, buckets []*bucket) (_ []grantEntry, ok bool) {
 
 // weighList weighs the grants in a list that is sorted by id.
 func (c *call) weighList(list []grantEntry, best *candidate) {
-	agent := c.ctx.Principal.Agent
-	fingerprint := value.Fingerprint(agent)
+	fingerprint := c.agent.Fingerprint()
 	for _, e := range list {
 		if e.fingerprint != fingerprint && e.fingerprint != 0 {
 			continue
 		}
-		if len(agent) < len(e.agent) || !e.isPrefix && len(agent) != len(e.agent) || agent[:len(e.agent)] != e.agent {
+		if (e.outline != c.agent || !c.agent.IsWhole()) && !e.isFor(c.ctx.Principal.Agent) {
 			continue
 		}
 		if e.plain && len(c.ctx.Revoked) == 0 && c.env.Try(e.shortcuts) == expr.True {

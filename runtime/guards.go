@@ -21,7 +21,7 @@ func (c *call) gather(pick func(*guards) []int32) []int32 {
 	return slices.Compact(c.indices)
 }
 
-func (c *call) checkInvariants() bool {
+func (c *call) checkInvariants(d *Decision) bool {
 	c.waived.reset()
 	var violated *lang.Invariant
 	for _, i := range c.gather(func(g *guards) []int32 { return g.invariants }) {
@@ -31,15 +31,15 @@ func (c *call) checkInvariants() bool {
 		}
 		switch truth := c.holds(invariant); {
 		case truth == expr.Unknown:
-			c.decision.Invariant = invariant.Name
-			return c.deny(InvariantAmbiguous)
+			d.Invariant = invariant.Name
+			return d.deny(InvariantAmbiguous)
 		case truth == expr.False && violated == nil && !(invariant.Waivable && c.waived.has(c.ctx.Waived, invariant.Name)):
 			violated = invariant
 		}
 	}
 	if violated != nil {
-		c.decision.Invariant = violated.Name
-		return c.deny(InvariantViolated)
+		d.Invariant = violated.Name
+		return d.deny(InvariantViolated)
 	}
 	return true
 }
@@ -57,7 +57,7 @@ func (c *call) holds(invariant *lang.Invariant) expr.Truth {
 	return expr.Unknown
 }
 
-func (c *call) chargeBudgets() bool {
+func (c *call) chargeBudgets(d *Decision) bool {
 	var charges []Charge
 	for _, i := range c.gather(func(g *guards) []int32 { return g.budgets }) {
 		budget := &c.program.Budgets[i]
@@ -65,17 +65,17 @@ func (c *call) chargeBudgets() bool {
 			continue
 		}
 		if !c.ctx.ChargesBudgets {
-			c.decision.Budget = budget.Name
-			return c.deny(BudgetUnenforced)
+			d.Budget = budget.Name
+			return d.deny(BudgetUnenforced)
 		}
-		charge, ok := c.charge(budget)
+		charge, ok := c.charge(d, budget)
 		if !ok {
-			c.decision.Budget = budget.Name
-			return c.deny(BudgetInvalid)
+			d.Budget = budget.Name
+			return d.deny(BudgetInvalid)
 		}
 		charges = append(charges, charge)
 	}
-	c.decision.Charges = charges
+	d.Charges = charges
 	return true
 }
 
@@ -92,7 +92,7 @@ func (c *call) pays(s *lang.Subject) bool {
 	return subject.Matches(p.Agent, p.User)
 }
 
-func (c *call) charge(budget *lang.Budget) (Charge, bool) {
+func (c *call) charge(d *Decision, budget *lang.Budget) (Charge, bool) {
 	charge := Charge{Budget: budget.Name, Amount: 1}
 	switch {
 	case budget.Per == lang.PerAgent:
@@ -109,14 +109,14 @@ func (c *call) charge(budget *lang.Budget) (Charge, bool) {
 	case budget.Sum != "":
 		amount := c.env.Args().Get(budget.Sum)
 		if amount.Kind() != value.Int || amount.Int() < 0 {
-			c.decision.Argument = budget.Sum
+			d.Argument = budget.Sum
 			return charge, false
 		}
 		charge.Amount = amount.Int()
 	case budget.Distinct != "":
 		given := c.env.Args().Get(budget.Distinct)
 		if given.IsZero() || given.Kind() == value.Null {
-			c.decision.Argument = budget.Distinct
+			d.Argument = budget.Distinct
 			return charge, false
 		}
 		charge.Values = distinctValues(given)

@@ -25,12 +25,11 @@ type line struct {
 // DecideJSON answers a request given as {"action":…,"arguments":{…}}. The bytes
 // may come straight from an agent: any other field is refused.
 func (ev *Evaluator) DecideJSON(request []byte, ctx Context) (d Decision) {
-	c := calls.Get().(*call)
-	if c.ctx = ctx; c.decode(request, &c.line.agentCall) {
-		c.decideDecoded(ev)
+	c := ev.calls.Get().(*call)
+	if c.ctx = ctx; c.decode(&d, request, &c.line.agentCall) {
+		c.decideDecoded(&d)
 	}
-	d = c.decision
-	calls.Put(c)
+	ev.calls.Put(c)
 	return d
 }
 
@@ -39,20 +38,19 @@ func (ev *Evaluator) DecideJSON(request []byte, ctx Context) (d Decision) {
 // A line without a time gets now, and a task without a template digest gets the
 // bundle's.
 func (ev *Evaluator) DecideLine(data []byte, now time.Time) (d Decision) {
-	c := calls.Get().(*call)
-	if c.decode(data, &c.line) {
+	c := ev.calls.Get().(*call)
+	if c.decode(&d, data, &c.line) {
 		c.ctx = c.line.Context
 		ev.fillIn(&c.ctx, now)
-		c.decideDecoded(ev)
+		c.decideDecoded(&d)
 	}
-	d = c.decision
-	calls.Put(c)
+	ev.calls.Put(c)
 	return d
 }
 
-func (c *call) decideDecoded(ev *Evaluator) {
-	if c.findPlan(ev, c.line.Action); c.checkShape(c.line.Arguments) {
-		c.decide()
+func (c *call) decideDecoded(d *Decision) {
+	if c.findPlan(c.line.Action); c.checkShape(d, c.line.Arguments) {
+		c.decide(d)
 	}
 }
 
@@ -66,17 +64,17 @@ func (ev *Evaluator) fillIn(ctx *Context, now time.Time) {
 }
 
 // decode fills target, which is c.line or a part of it.
-func (c *call) decode(data []byte, target any) bool {
+func (c *call) decode(d *Decision, data []byte, target any) bool {
 	if len(data) > value.MaxSize {
-		return c.refuse(value.ErrTooLarge.Error())
+		return d.refuse(value.ErrTooLarge.Error())
 	}
 	c.line = line{}
 	c.reader.Reset(data, value.MaxDepth)
 	if err := codec.Decode(&c.reader, target); err != nil {
-		return c.refuse(err.Error())
+		return d.refuse(err.Error())
 	}
 	if c.line.Arguments.IsZero() {
 		c.line.Arguments = value.OfObject(nil)
 	}
-	return c.line.Arguments.Kind() == value.Object || c.refuse("arguments: not an object")
+	return c.line.Arguments.Kind() == value.Object || d.refuse("arguments: not an object")
 }

@@ -13,21 +13,22 @@ import (
 // resource. One that it keeps may be denied too, since it weighs no condition,
 // invariant or budget: only [Evaluator.Decide] permits anything.
 func (ev *Evaluator) Offers(actions []string, ctx Context) []string {
-	c := calls.Get().(*call)
-	defer calls.Put(c)
-	c.Evaluator, c.ctx, c.resource = ev, ctx, ""
+	c := ev.calls.Get().(*call)
+	defer ev.calls.Put(c)
+	var d Decision
+	c.ctx, c.resource = ctx, ""
 	c.env.Reset(value.Value{})
 	c.reader.Arena.Reset()
 	c.revoked.reset()
 	c.chains.links = c.chains.links[:0]
-	if !c.checkPrincipal() || ctx.Task != nil && !c.readTask() {
+	if !c.checkPrincipal(&d) || ctx.Task != nil && !c.readTask(&d) {
 		return nil
 	}
 	var task *taskPlan
 	var state *lang.State
 	if ctx.Task != nil || ev.program.Tasks != nil {
 		var ok bool
-		if task, state, ok = c.presentState(); !ok {
+		if task, state, ok = c.presentState(&d); !ok {
 			return nil
 		}
 	}
@@ -38,7 +39,7 @@ func (ev *Evaluator) Offers(actions []string, ctx Context) []string {
 	}
 	var offered []string
 	for _, action := range actions {
-		c.findPlan(ev, action)
+		c.findPlan(action)
 		if c.rulesMightPermit() && (task == nil || c.mightUse(task, state)) && (ev.program.Authority == nil || c.mightHaveAuthority()) {
 			offered = append(offered, action)
 		}

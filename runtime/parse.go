@@ -6,8 +6,9 @@ import "errors"
 // a request. It fills in neither the time nor the template digest.
 func ParseLine(data []byte) (Request, Context, error) {
 	c := new(call)
-	if !c.decode(data, &c.line) {
-		return Request{}, Context{}, errors.New(c.decision.Detail)
+	var d Decision
+	if !c.decode(&d, data, &c.line) {
+		return Request{}, Context{}, errors.New(d.Detail)
 	}
 	arguments, _ := c.line.Arguments.Interface().(map[string]any)
 	return Request{Action: c.line.Action, Arguments: arguments}, c.line.Context, nil

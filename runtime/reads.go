@@ -54,7 +54,6 @@ func (x *readIndex) hashNoted() uint8 {
 	for _, p := range x.noted {
 		set |= 1 << (p.number % 64)
 	}
-	const goldenRatio = 0x9e3779b97f4a7c15
 	return uint8(set * goldenRatio >> 56)
 }
 

@@ -19,11 +19,11 @@ func newQuickRule(rule *lang.Rule, shortcuts *expr.Shortcuts) quickRule {
 
 // applyRules takes the first rule that holds, unless an unknown rule before it
 // is stricter: what cannot be ruled out is never a way in.
-func (c *call) applyRules() bool {
-	rules, d := c.plan.rules, &c.decision
+func (c *call) applyRules(d *Decision) bool {
+	rules := c.plan.rules
 	if len(rules) == 0 {
 		if c.plan.action == nil {
-			return c.deny(UnknownAction)
+			return d.deny(UnknownAction)
 		}
 		d.Verdict, d.Reason = *c.plan.action.Decision, ActionDecision
 		return d.Verdict != Deny
@@ -46,7 +46,7 @@ func (c *call) applyRules() bool {
 			return strictest != Deny
 		}
 	}
-	return c.deny(NoMatchingRule)
+	return d.deny(NoMatchingRule)
 }
 
 func (c *call) evalRule(rule *lang.Rule) expr.Truth {

@@ -31,42 +31,42 @@ func newTaskPlan(t *lang.Task) *taskPlan {
 }
 
 // readTask checks the shape of the context's task.
-func (c *call) readTask() bool {
+func (c *call) readTask(d *Decision) bool {
 	task := c.ctx.Task
 	if task.Template == "" || task.State == "" {
-		return c.refuse("a task needs a template and a state")
+		return d.refuse("a task needs a template and a state")
 	}
 	const boundDepth = value.MaxDepth - 3 // inside the line, its context and the task
 	var err error
 	if c.bound, err = c.reader.Object(task.Bound, boundDepth); err != nil {
-		return c.refuse("the task's bound values: " + err.Error())
+		return d.refuse("the task's bound values: " + err.Error())
 	}
 	return true
 }
 
 // presentState finds the state of a task that the principal may act in.
-func (c *call) presentState() (*taskPlan, *lang.State, bool) {
+func (c *call) presentState(d *Decision) (*taskPlan, *lang.State, bool) {
 	task := c.ctx.Task
 	if task == nil {
-		return nil, nil, c.deny(NoTask)
+		return nil, nil, d.deny(NoTask)
 	}
 	// This holds with tasks off too: dropping a template must not free its tasks.
 	t := c.tasks[task.Template]
 	if t == nil || t.Digest != task.TemplateDigest {
-		return nil, nil, c.deny(TaskInvalid)
+		return nil, nil, d.deny(TaskInvalid)
 	}
 	state := t.Template.State(task.State)
 	if state == nil || !pattern.Subjects.MatchAny(t.Template.Agents, c.ctx.Principal.Agent) {
-		return nil, nil, c.deny(TaskInvalid)
+		return nil, nil, d.deny(TaskInvalid)
 	}
 	if expired(task.ExpiresAt, c.ctx.Now) {
-		return nil, nil, c.deny(TaskExpired)
+		return nil, nil, d.deny(TaskExpired)
 	}
 	return t, state, true
 }
 
-func (c *call) checkTask() bool {
-	t, state, ok := c.presentState()
+func (c *call) checkTask(d *Decision) bool {
+	t, state, ok := c.presentState(d)
 	if !ok {
 		return false
 	}
@@ -82,7 +82,7 @@ func (c *call) checkTask() bool {
 			}
 		}
 	}
-	return c.deny(reason)
+	return d.deny(reason)
 }
 
 func (c *call) uses(capability *lang.Capability) bool {

@@ -10,28 +10,28 @@ import (
 	"github.com/ctrlc-policy/ctrlc/lang/value"
 )
 
-func (c *call) renderTemplates() bool {
+func (c *call) renderTemplates(d *Decision) bool {
 	a := c.plan.action
 	resource := c.ctx.Resource
 	var ok bool
 	if a != nil && a.Resource != "" {
-		if resource, ok = c.render(a.Resource, true); !ok || c.ctx.Resource != "" && c.ctx.Resource != resource {
-			return c.deny(ResourceError)
+		if resource, ok = c.render(d, a.Resource, true); !ok || c.ctx.Resource != "" && c.ctx.Resource != resource {
+			return d.deny(ResourceError)
 		}
 	}
 	if resource != "" && !isSafeResource(resource) {
-		return c.deny(ResourceError)
+		return d.deny(ResourceError)
 	}
-	c.resource, c.decision.Resource = resource, resource
+	c.resource, d.Resource = resource, resource
 	if a != nil && a.Effect != "" {
-		if c.effect, ok = c.render(a.Effect, false); !ok {
-			return c.deny(EffectKeyError)
+		if c.effect, ok = c.render(d, a.Effect, false); !ok {
+			return d.deny(EffectKeyError)
 		}
 	}
 	return true
 }
 
-func (c *call) render(t lang.Template, isResource bool) (string, bool) {
+func (c *call) render(d *Decision, t lang.Template, isResource bool) (string, bool) {
 	text, slot, rest := t.Cut()
 	if slot == "" {
 		return text, true
@@ -49,7 +49,7 @@ func (c *call) render(t lang.Template, isResource bool) (string, bool) {
 			out = append(out, v.Text()...)
 		}
 		if len(out) == start || isResource && holdsFirstCharacter(out[start:], string(rest)) {
-			c.decision.Argument = slot
+			d.Argument = slot
 			return "", false
 		}
 		text, slot, rest = rest.Cut()

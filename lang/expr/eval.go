@@ -35,7 +35,8 @@ type Env struct {
 
 // Reset prepares env for a request's arguments.
 func (env *Env) Reset(args value.Value) {
-	env.args, env.bound = args, env.bound[:0]
+	env.args = args
+	env.bound = env.bound[:0]
 }
 
 // Args returns the arguments.

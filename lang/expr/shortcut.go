@@ -13,8 +13,8 @@ import (
 // anything else; that is left to [Env.Eval].
 type Shortcut struct {
 	arg       string
-	texts     *[]string // a string must be one of these,
-	low, high int64     // and an integer or boolean in this range
+	texts     *[]value.Outline // a string must be one of these,
+	low, high int64            // and an integer or boolean in this range
 	kind      value.Kind
 	negated   bool
 }
@@ -23,10 +23,11 @@ type Shortcut struct {
 type Shortcuts struct {
 	store []Shortcut
 	names map[string]string
-	sets  map[[maxTexts]string]*[]string
+	sets  map[[maxTexts]string]*[]value.Outline
 }
 
-// A longer list is searched faster as it is.
+// A longer list is searched faster as it is. Text that an outline does not hold
+// whole has no shortcut either.
 const maxTexts = 8
 
 // For returns the shortcuts for the conjunction of tests, and whether they stand
@@ -83,23 +84,26 @@ func (s *Shortcuts) shortcut(e *Expr) (Shortcut, bool) {
 func (s *Shortcuts) withTexts(next Shortcut, items []value.Value) (Shortcut, bool) {
 	var key [maxTexts]string
 	for i, item := range items {
-		if i == maxTexts || item.Text() == "" {
+		if i == maxTexts || item.Text() == "" || !value.OutlineOf(item.Text()).IsWhole() {
 			return Shortcut{}, false
 		}
 		key[i] = item.Text()
 	}
 	if next.kind, next.texts = value.String, s.sets[key]; next.texts == nil {
-		texts := make([]string, len(items))
+		texts := make([]value.Outline, len(items))
 		for i := range texts {
-			texts[i] = s.Intern(key[i])
+			texts[i] = value.OutlineOf(key[i])
 		}
 		if s.sets == nil {
-			s.sets = map[[maxTexts]string]*[]string{}
+			s.sets = map[[maxTexts]string]*[]value.Outline{}
 		}
 		next.texts, s.sets[key] = &texts, &texts
 	}
 	return next, true
 }
+
+// Interned returns the one copy of each text, by that text.
+func (s *Shortcuts) Interned() map[string]string { return s.names }
 
 // Intern returns the one copy of text. Copies lie close together, where the
 // originals are spread over a whole bundle.
@@ -118,24 +122,32 @@ func (s *Shortcuts) Intern(text string) string {
 // Try returns False if some shortcut is false, True if all are true, and otherwise
 // Unknown, which here means that the condition must be evaluated.
 func (env *Env) Try(list []Shortcut) Truth {
-	result, members := True, env.args.Members()
+	result := True
 	for i := range list {
 		s := &list[i]
-		v := value.Find(members, s.arg)
-		if v == nil || v.Kind() != s.kind {
-			result = Unknown
-			continue
-		}
-		var passes bool
-		if s.texts == nil {
-			n := v.Ordinal()
-			passes = s.low <= n && n <= s.high
-		} else {
-			passes = slices.Contains(*s.texts, v.Text())
-		}
-		if passes == s.negated {
-			return False
+		v := env.args.FindSame(s.arg)
+		if v != nil && v.Kind() == s.kind && s.texts == nil { // with no call, which would spill the registers
+			if s.inRange(v) == s.negated {
+				return False
+			}
+		} else if result = min(result, env.try(s, v)); result == False {
+			break
 		}
 	}
 	return result
+}
+
+func (s *Shortcut) inRange(v *value.Value) bool { return s.low <= v.Ordinal() && v.Ordinal() <= s.high }
+
+func (env *Env) try(s *Shortcut, v *value.Value) Truth {
+	if v == nil {
+		v = value.Find(env.args.Members(), s.arg)
+	}
+	switch {
+	case v == nil || v.Kind() != s.kind:
+		return Unknown
+	case s.texts == nil:
+		return truthOf(s.inRange(v) != s.negated)
+	}
+	return truthOf(slices.Contains(*s.texts, value.OutlineOf(v.Text())) != s.negated)
 }

@@ -10,6 +10,7 @@ const (
 
 // Arena is reusable storage for lists and objects. The zero Arena is ready.
 type Arena struct {
+	outermost [smallObject]Member // for ObjectLike
 	items     slab[Value]
 	members   slab[Member]
 	mixedKeys bool

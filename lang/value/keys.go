@@ -4,35 +4,36 @@ package value
 // have the same keys, and looking those up is quicker than walking the map and
 // checking each key again. It changes no result. The zero Keys is ready.
 type Keys struct {
-	names [smallObject]string // distinct, and valid UTF-8
 	count int
 	size  int // in bytes
 	mixed bool
+	names [smallObject]string // distinct, and valid UTF-8
 }
 
-// ObjectLike is [Arena.Object] for a map that probably has no keys but likely's.
-func (a *Arena) ObjectLike(likely *Keys, m map[string]any, depth int) (Value, error) {
+// ObjectLike is [Arena.Object] for a map that has no keys but likely's. It
+// reports false for any other, and for one that Object refuses. Each call spoils
+// the object that the last one made.
+func (a *Arena) ObjectLike(likely *Keys, m map[string]any, depth int) (Value, bool) {
 	n := len(m)
 	if n > likely.count || depth <= 0 {
-		return a.learn(likely, m, depth)
+		return Value{}, false
 	}
 	a.room = MaxSize - likely.size - 2*n
-	members, found := a.members.take(n), 0
-	for i := 0; found < n; i++ {
-		if i == likely.count {
-			return a.learn(likely, m, depth)
-		}
+	for i := range min(n, smallObject) { // which spares the bounds checks
 		x, ok := m[likely.names[i]]
 		if !ok {
-			continue
+			if x, ok = likely.bringForward(i, m); !ok {
+				return Value{}, false
+			}
 		}
-		member := &members[found]
+		member := &a.outermost[i]
 		member.Key = likely.names[i]
-		found++
 		switch x := x.(type) {
 		case string:
-			member.Value, ok = OfString(x), IsText(x)
-			a.room -= len(x)
+			member.Value = OfString(x)
+			if a.room -= len(x); a.room < 0 || !IsText(x) {
+				return Value{}, false
+			}
 		case int:
 			member.Value = OfInt(int64(x))
 		case int64:
@@ -41,27 +42,46 @@ func (a *Arena) ObjectLike(likely *Keys, m map[string]any, depth int) (Value, er
 			member.Value = OfBool(x)
 		default:
 			var err error
-			member.Value, err = a.convert(x, depth-1)
-			ok = err == nil
-		}
-		if !ok || a.room < 0 { // the long way says what is wrong, if anything is
-			return a.learn(likely, m, depth)
+			if member.Value, err = a.convert(x, depth-1); err != nil {
+				return Value{}, false
+			}
 		}
 	}
 	a.mixedKeys = a.mixedKeys || likely.mixed
-	return OfObject(members), nil
+	return ofSmallObject(a.outermost[:n]), true
 }
 
-func (a *Arena) learn(likely *Keys, m map[string]any, depth int) (Value, error) {
-	v, err := a.Object(m, depth)
+// bringForward finds a later name that m has, and swaps it with the one at i.
+func (k *Keys) bringForward(i int, m map[string]any) (any, bool) {
+	for j := i + 1; j < k.count; j++ {
+		if x, ok := m[k.names[j]]; ok {
+			k.names[i], k.names[j] = k.names[j], k.names[i]
+			return x, true
+		}
+	}
+	return nil, false
+}
+
+// Learn remembers the keys of an object, if they are few and short. Where copies
+// has a key, that copy is kept and put first, for [Value.FindSame].
+func (k *Keys) Learn(object Value, copies map[string]string) {
 	const longKeys = 512 // not worth keeping alive
-	next := Keys{mixed: a.mixedKeys}
-	for _, member := range v.Members()[:min(len(v.Members()), smallObject)] {
-		next.names[next.count] = member.Key
-		next.count, next.size = next.count+1, next.size+len(member.Key)
+	members := object.Members()
+	if len(members) > smallObject {
+		return
 	}
-	if len(m) <= smallObject && next.size <= longKeys {
-		*likely = next
+	next := Keys{count: len(members)}
+	first, last := 0, len(members)-1
+	for i := range members {
+		key := members[i].Key
+		if known, ok := copies[key]; ok {
+			next.names[first], first = known, first+1
+		} else {
+			next.names[last], last = key, last-1
+		}
+		next.size, next.mixed = next.size+len(key), next.mixed || !IsPlain(key)
 	}
-	return v, err
+	if next.size <= longKeys {
+		*k = next
+	}
 }

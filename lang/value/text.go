@@ -1,6 +1,10 @@
 package value
 
-import "unicode/utf8"
+import (
+	"encoding/binary"
+	"unicode/utf8"
+	"unsafe"
+)
 
 // A request is mostly short ASCII strings, so these look at eight bytes at a time.
 const (
@@ -8,47 +12,45 @@ const (
 	highBits = 0x80 * eachByte
 )
 
-func word(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+// wordAt and halfWordAt do not check that s is long enough.
+func wordAt(s string, i uint) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))[:])
 }
 
-func halfWord(s string) uint64 {
-	_ = s[3]
-	return uint64(uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24)
+func halfWordAt(s string, i uint) uint64 {
+	return uint64(binary.LittleEndian.Uint32((*[4]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))[:]))
 }
 
 // IsText reports whether s is valid UTF-8.
 func IsText(s string) bool {
-	var bits uint64
-	switch n := len(s); {
-	case n > 24:
+	var set uint64
+	switch n := uint(len(s)); {
+	case n > outlined:
 		return utf8.ValidString(s)
 	case n >= 8:
-		bits = word(s) | word(s[(n-8)/2:]) | word(s[n-8:])
+		set = wordAt(s, 0) | wordAt(s, (n-8)/2) | wordAt(s, n-8)
 	case n >= 4:
-		bits = halfWord(s) | halfWord(s[n-4:])
+		set = halfWordAt(s, 0) | halfWordAt(s, n-4)
 	case n > 0:
-		bits = uint64(s[0] | s[n/2] | s[n-1])
+		set = uint64(s[0] | s[n/2] | s[n-1])
 	}
-	return bits&highBits == 0 || utf8.ValidString(s)
+	return set&highBits == 0 || utf8.ValidString(s)
 }
 
 // IsPlain reports whether s is ASCII without upper case. Two plain strings that
 // differ do so by more than letter case.
 func IsPlain(s string) bool {
 	var w uint64
-	switch n := len(s); {
+	switch n := uint(len(s)); {
 	case n >= 8:
 		for rest := s; len(rest) > 8; rest = rest[8:] {
-			if !isPlainWord(word(rest)) {
+			if !isPlainWord(wordAt(rest, 0)) {
 				return false
 			}
 		}
-		w = word(s[n-8:])
+		w = wordAt(s, n-8)
 	case n >= 4:
-		w = halfWord(s) | halfWord(s[n-4:])<<32
+		w = halfWordAt(s, 0) | halfWordAt(s, n-4)<<32
 	case n > 0:
 		w = uint64(s[0]) | uint64(s[n/2])<<8 | uint64(s[n-1])<<16
 	}
@@ -59,14 +61,4 @@ func IsPlain(s string) bool {
 func isPlainWord(w uint64) bool {
 	fromA, pastZ := w+(0x80-'A')*eachByte, w+(0x7f-'Z')*eachByte
 	return (w|fromA&^pastZ)&highBits == 0
-}
-
-// Fingerprint is a quick, weak hash: strings with different ones differ.
-func Fingerprint(s string) uint64 {
-	if n := len(s); n >= 8 {
-		return word(s) + 3*word(s[(n-8)/2:]) + 5*word(s[n-8:])
-	} else if n >= 4 {
-		return halfWord(s)<<32 | halfWord(s[n-4:])
-	}
-	return uint64(len(s))
 }

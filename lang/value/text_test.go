@@ -25,6 +25,33 @@ func TestWordwiseChecksSeeEveryByte(t *testing.T) {
 	}
 }
 
+func TestAWholeOutlineSeesEveryByte(t *testing.T) {
+	for length := 1; length <= 40; length++ {
+		plain := value.OutlineOf(strings.Repeat("\x00", length))
+		if plain.IsWhole() != (length <= 24) || plain.IsASCII() != plain.IsWhole() || plain == value.OutlineOf(strings.Repeat("\x00", length-1)) {
+			t.Fatalf("%d bytes: %v", length, plain)
+		}
+		for at := 0; at < length && plain.IsWhole(); at++ {
+			text := make([]byte, length)
+			text[at] = 0x80
+			if other := value.OutlineOf(string(text)); other == plain || other.IsASCII() {
+				t.Fatalf("byte %d of %d is not seen", at, length)
+			}
+		}
+	}
+}
+
+func convertLike(a *value.Arena, likely *value.Keys, m map[string]any) (value.Value, error) {
+	if v, ok := a.ObjectLike(likely, m, 3); ok {
+		return v, nil
+	}
+	v, err := a.Object(m, 3)
+	if err == nil {
+		likely.Learn(v, map[string]string{"b": "b"})
+	}
+	return v, err
+}
+
 func TestLikelyKeysChangeNoResult(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	keys := []string{"a", "b", "c", "A", "\xff"}
@@ -36,7 +63,7 @@ func TestLikelyKeysChangeNoResult(t *testing.T) {
 			m[keys[random.IntN(1+random.IntN(len(keys)))]] = values[random.IntN(1+random.IntN(len(values)))]
 		}
 		var quick, slow value.Arena
-		got, gotErr := quick.ObjectLike(&likely, m, 3)
+		got, gotErr := convertLike(&quick, &likely, m)
 		want, wantErr := slow.Object(m, 3)
 		// It may forget that the keys are plain, which only costs a closer look.
 		if (gotErr == nil) != (wantErr == nil) || gotErr == nil && (!reflect.DeepEqual(got.Interface(), want.Interface()) || quick.HasOnlyPlainKeys() && !slow.HasOnlyPlainKeys()) {
@@ -46,7 +73,7 @@ func TestLikelyKeysChangeNoResult(t *testing.T) {
 	var arena value.Arena
 	for size, fits := range map[int]bool{1: true, value.MaxSize: false} {
 		for range 2 { // the second time its key is known
-			if _, err := arena.ObjectLike(&likely, map[string]any{"a": strings.Repeat("x", size)}, 3); (err == nil) != fits {
+			if _, err := convertLike(&arena, &likely, map[string]any{"a": strings.Repeat("x", size)}); (err == nil) != fits {
 				t.Errorf("%d bytes: %v", size, err)
 			}
 		}

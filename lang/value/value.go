@@ -87,6 +87,10 @@ func OfObject(members []Member) Value {
 	if len(members) > smallObject {
 		slices.SortFunc(members, compareKeys)
 	}
+	return ofSmallObject(members)
+}
+
+func ofSmallObject(members []Member) Value {
 	return Value{kind: Object, ptr: unsafe.Pointer(unsafe.SliceData(members)), n: int64(len(members))}
 }
 
@@ -165,6 +169,22 @@ func Find(members []Member, key string) *Value {
 	}
 	for i := range members {
 		if m := &members[i]; m.Key == key {
+			return &m.Value
+		}
+	}
+	return nil
+}
+
+// FindSame is a quick try at [Find] in a small object. It finds only a key that
+// is at the same address as key.
+func (v *Value) FindSame(key string) *Value {
+	const size = unsafe.Sizeof(Member{})
+	if v.kind != Object || v.n > smallObject {
+		return nil
+	}
+	for at := uintptr(0); at < uintptr(v.n)*size; at += size {
+		m := (*Member)(unsafe.Add(v.ptr, at))
+		if unsafe.StringData(m.Key) == unsafe.StringData(key) && len(m.Key) == len(key) {
 			return &m.Value
 		}
 	}
