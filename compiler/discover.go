@@ -59,6 +59,9 @@ func discover(paths []string, log *report.Log) ([]Source, error) {
 // visit reports whether there is a source at or under path.
 func (f *finder) visit(path string, named bool) (found bool, err error) {
 	info, err := os.Stat(path)
+	if err == nil && !info.IsDir() {
+		err = checkNotMisnamed(path, info)
+	}
 	if err != nil {
 		return false, err
 	}

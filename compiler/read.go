@@ -66,6 +66,10 @@ func (p *parsed) parse(s Source) {
 }
 
 func (all *documents) add(root *tree.Node, log *report.Log) {
+	if !source.RefuseLookalikes(root, log) {
+		all.incomplete = true
+		return
+	}
 	switch dialect := source.DialectOf(root, log); dialect {
 	case 0:
 		all.incomplete = true

@@ -202,7 +202,7 @@ func TestWhatCannotBeComparedIsIncomplete(t *testing.T) {
 }
 
 func TestPolicyTextStaysText(t *testing.T) {
-	const name = "a\n```\n# @all <b>\x1b(0\u202e"
+	const name = "a\n```\n# @all <b>\x1b\u202e(0"
 	before := mustLoad(t, "schema: ctrlc.policy/v1\nactions: {}")
 	after := mustLoad(t, toJSON(t, object{"schema": "ctrlc.policy/v1", "actions": object{name: object{"decision": "allow"}}}))
 	d := analysis.Diff(before.Bundle, after.Bundle)

@@ -11,6 +11,7 @@ import (
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/errors"
 
+	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/compiler/internal/tree"
 	"github.com/ctrlc-policy/ctrlc/lang/fault"
 )
@@ -50,9 +51,13 @@ func faultOf(err errors.Error) *fault.Fault {
 func (e *evaluation) reportSyntax(file int32, err error) {
 	first := errors.Errors(err)[0]
 	offset := int32(min(first.Position().Offset(), len(e.Files[file].Text)))
-	problem := fault.New(fault.SyntaxError, "not valid CUE: %v", first).WithHelp("check the brackets, commas and quotes here and on the lines before")
-	if format, _ := first.Msg(); strings.Contains(format, "maximum nesting depth") {
+	problem := fault.New(fault.SyntaxError, "not valid CUE: %v", first).
+		WithHelp("%s", cmp.Or(diag.PasteAdvice(e.Files[file].Text[offset:]), "check the brackets, commas and quotes here and on the lines before"))
+	switch format, _ := first.Msg(); {
+	case strings.Contains(format, "maximum nesting depth"):
 		problem = tree.TooDeep()
+	case strings.Contains(format, "newline after multiline quote"):
+		problem.Help = "nothing may follow the opening quotes on their line, not even a space"
 	}
 	e.fail(place{file, offset, offset}, problem)
 }

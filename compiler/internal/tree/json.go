@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -36,7 +37,7 @@ func parseJSON(file *diag.File, log *report.Log) ([]*Node, bool) {
 		offset, err = min(int(syntax.ByteOffset), len(file.Text)), syntax.Err
 	}
 	problem := fault.New(fault.SyntaxError, "not valid JSON: %v", err).
-		WithHelp("JSON has no comments, trailing commas or single quotes; a .yaml file may have them")
+		WithHelp("%s", cmp.Or(diag.JSONAdvice(file.Text[offset:]), "check the brackets, commas and quotes here and on the lines before"))
 	if errors.Is(err, value.ErrTooDeep) {
 		offset, problem = p.reader.Offset()-1, TooDeep()
 	}

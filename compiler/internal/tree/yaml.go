@@ -34,6 +34,12 @@ func parseYAML(file *diag.File, log *report.Log) (documents []*Node, ok bool) {
 			return nil, false
 		}
 	}
+	// After one of these the parser can drop the first character of later lines, even a "#".
+	if offset := strings.Index(text, "\uFEFF"); offset >= 0 {
+		log.Error(diag.Span{File: file, Start: offset, End: offset + len("\uFEFF")},
+			fault.New(fault.SyntaxError, "a byte order mark belongs only at the start of a file").WithHelp("%s", diag.PasteAdvice(text[offset:])))
+		return nil, false
+	}
 	if strings.Contains(text, "%YAML") {
 		text = versionDirective().ReplaceAllString(text, "${1}1${2}")
 	}
@@ -102,8 +108,10 @@ func reportYAMLError(file *diag.File, log *report.Log, err error, tooDeep bool) 
 	switch rest := file.Text[span.Start:]; {
 	case strings.Contains(file.Text, "\n<<<<<<< "):
 		problem.Help = "the file has the markers of a merge conflict; resolve it"
-	case strings.HasPrefix(rest, "```"):
-		problem.Help = "remove the Markdown fence around the policy"
+	case diag.PasteAdvice(rest) != "":
+		problem.Help = diag.PasteAdvice(rest)
+	case strings.Contains(located.ContextMsg, "quoted scalar") && strings.ContainsFunc(file.Text[at(located.ContextMark).Start:span.Start], diag.IsCurlyQuote):
+		problem.Help = "a curly quote does not close a straight one; replace it"
 	case strings.HasPrefix(rest, "\t") || strings.Contains(located.Message, "tab character"):
 		problem.Help = "YAML is indented with spaces, not tabs"
 	case strings.Contains(located.Message, "unknown anchor"):

@@ -1,0 +1,46 @@
+package compiler
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ctrlc-policy/ctrlc/compiler/internal/tree"
+)
+
+// checkNotMisnamed refuses a file that was meant to be policy, but that an editor or
+// git has saved so that it would be skipped or misread.
+func checkNotMisnamed(path string, info fs.FileInfo) error {
+	name := strings.ToLower(info.Name())
+	extension := filepath.Ext(name)
+	switch {
+	case strings.HasPrefix(name, "~$") && tree.FormatOf(name) != tree.Unknown:
+		return fmt.Errorf("%s is a word processor's lock file; close the document, or delete the file", path)
+	case slices.Contains([]string{".jsonc", ".json5"}, extension),
+		slices.Contains([]string{".txt", ".rtf"}, extension) && tree.FormatOf(strings.TrimSuffix(name, extension)) != tree.Unknown,
+		strings.HasSuffix(name, " ") && tree.FormatOf(strings.TrimSpace(name)) != tree.Unknown:
+		return fmt.Errorf(`%q would not be read; end its name in .yaml, .yml, .json or .cue, or start it with "." if it is not policy`, path)
+	case isLinkAsText(path, info):
+		return fmt.Errorf("%s holds only a path, as git writes a symbolic link where core.symlinks is false; turn that on and check it out again", path)
+	}
+	return nil
+}
+
+// isLinkAsText reports whether all that a file holds is a path, with no newline, to
+// a directory or a source.
+func isLinkAsText(path string, info fs.FileInfo) bool {
+	const longestLink = 255
+	if !info.Mode().IsRegular() || info.Size() == 0 || info.Size() > longestLink {
+		return false
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return false
+	}
+	dir, _ := filepath.Split(path)
+	target, err := os.Stat(dir + string(text))
+	return err == nil && (target.IsDir() || tree.FormatOf(string(text)) != tree.Unknown)
+}
