@@ -100,14 +100,19 @@ func TestHugeFileIsNotRead(t *testing.T) {
 }
 
 func TestUnreadableDirectoryIsAnError(t *testing.T) {
-	if os.Geteuid() == 0 {
-		t.Skip("root reads everything")
-	}
 	layOut(t, "p/a.yaml, p/locked/")
-	if err := os.Chmod("p/locked", 0); err != nil {
+	if err := errors.Join(os.Chmod(".", 0o755), os.Chmod("p", 0o755), os.Chmod("p/locked", 0)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := compiler.CompilePaths([]string{"p"}, compiler.Options{}); !errors.Is(err, fs.ErrPermission) {
+	if os.Geteuid() == 0 { // root reads everything
+		const nobody = 65534
+		if err := errors.Join(os.Chmod("..", 0o755), os.Chmod("p/a.yaml", 0o644), syscall.Seteuid(nobody)); err != nil {
+			t.Fatal(err)
+		}
+		defer func() { _ = syscall.Seteuid(0) }()
+	}
+	_, err := compiler.CompilePaths([]string{"p"}, compiler.Options{})
+	if !errors.Is(err, fs.ErrPermission) || !strings.Contains(err.Error(), "p/locked") {
 		t.Errorf("got %v", err)
 	}
 }

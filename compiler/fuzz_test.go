@@ -33,9 +33,7 @@ func FuzzCompile(f *testing.F) {
 		f.Add(`{"schema":"ctrlc.policy/v1",`+piece[1:], true)
 	}
 	f.Fuzz(func(t *testing.T, text string, isJSON bool) {
-		if strings.Contains(text, "tools") {
-			t.Skip("it could name a file to read")
-		}
+		text = strings.ReplaceAll(text, "tools", "tool") // a catalog's path could lead to any file
 		result := compileText(map[bool]string{false: "p.yaml", true: "p.json"}[isJSON], text)
 		shown := rendered(t, result)
 		if failed := diag.Count(result.Diagnostics, diag.Error) > 0; failed != (result.Bundle == nil) || strings.Contains(shown, "a fault in ctrlc") {

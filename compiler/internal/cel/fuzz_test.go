@@ -26,7 +26,7 @@ func FuzzCompile(f *testing.F) {
 	env := oracle(f)
 	f.Fuzz(func(t *testing.T, text string) {
 		if !utf8.ValidString(text) || len(text) > 500 {
-			t.Skip()
+			return
 		}
 		var c Compiler
 		root, problems := c.Compile(text)

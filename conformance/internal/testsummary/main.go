@@ -1,6 +1,6 @@
 // Command testsummary runs go test with its arguments, and prints what go test
 // would, with the tests that each package skipped and why. Without -v, go test
-// says nothing of those.
+// says nothing of those. If CTRLC_REQUIRE_TOOLS is set, any skip is a failure.
 package main
 
 import (
@@ -20,14 +20,18 @@ import (
 func main() { os.Exit(run(os.Args[1:], os.Stdout)) }
 
 func run(args []string, out io.Writer) (status int) {
-	cmd := exec.Command("go", append([]string{"test", "-json"}, args...)...)
+	cmd := exec.Command("go", "test", "-json")
+	if len(args) > 1 && args[0] == "-C" { // go takes it only as the first flag
+		cmd.Dir, args = args[1], args[2:]
+	}
+	cmd.Args = append(cmd.Args, args...)
 	cmd.Stderr = os.Stderr
 	events, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
 	}
 	if err == nil {
-		err = errors.Join(summarize(events, out), cmd.Wait())
+		err = errors.Join(summarize(events, out, os.Getenv("CTRLC_REQUIRE_TOOLS") != ""), cmd.Wait())
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return exit.ExitCode()
@@ -41,7 +45,7 @@ func run(args []string, out io.Writer) (status int) {
 type test struct{ Package, Test string }
 
 // summarize prints each package as it ends, so that a long run shows progress.
-func summarize(events io.Reader, out io.Writer) error {
+func summarize(events io.Reader, out io.Writer, mustRunAll bool) error {
 	output := map[test][]string{}               // of the tests that have not passed
 	order := map[string][]test{}                // by package
 	skipped := map[string]map[string][]string{} // names, by package and reason
@@ -49,11 +53,15 @@ func summarize(events io.Reader, out io.Writer) error {
 	for lines := bufio.NewReader(events); ; {
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
-			if failed {
-				fmt.Fprintln(out, "FAIL")
-			}
 			if errors.Is(err, io.EOF) {
-				return nil
+				err = nil
+			}
+			if mustRunAll && len(skipped) > 0 {
+				err = errors.Join(err, fmt.Errorf("CTRLC_REQUIRE_TOOLS is set, but tests were skipped in %s",
+					strings.Join(slices.Sorted(maps.Keys(skipped)), ", ")))
+			}
+			if failed || err != nil {
+				fmt.Fprintln(out, "FAIL")
 			}
 			return err
 		}

@@ -1,6 +1,7 @@
 package crashtest
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"os/exec"
@@ -19,16 +20,47 @@ type smallDisk struct {
 	dir string
 }
 
-func newSmallDisk(t *testing.T, size string) smallDisk {
+// newSmallDisk reports false if it took another process to run the test, which is then over.
+func newSmallDisk(t *testing.T, size string) (smallDisk, bool) {
 	dir, err := os.MkdirTemp("", "ctrlc-disk") // short enough for a socket, and not private
 	check(err)
 	t.Cleanup(func() { check(os.Remove(dir)) })
-	// No package can install this right, so CI may skip too. TestFileSizeLimit always runs.
 	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "size="+size); err != nil {
-		t.Skipf("needs the right to mount a tmpfs: %v", err)
+		runInNamespace(t, err)
+		return smallDisk{}, false
 	}
 	t.Cleanup(func() { check(syscall.Unmount(dir, syscall.MNT_DETACH)) })
-	return smallDisk{t, dir}
+	return smallDisk{t, dir}, true
+}
+
+// runInNamespace runs the test again in user and mount namespaces of its own, where
+// an ordinary user may mount a tmpfs.
+func runInNamespace(t *testing.T, refusal error) {
+	const (
+		variable    = "CTRLC_TEST_IN_NAMESPACE"
+		capSysAdmin = 21
+		nobody      = 65534
+		cannot      = "needs the right to mount a tmpfs, or user namespaces"
+	)
+	if os.Getenv(variable) != "" {
+		t.Skipf("%s: %v", cannot, refusal)
+	}
+	cmd := exec.Command(os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
+	cmd.Env = append(os.Environ(), variable+"=1")
+	cmd.SysProcAttr = &syscall.SysProcAttr{
+		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS,
+		UidMappings: []syscall.SysProcIDMap{{ContainerID: nobody, HostID: os.Geteuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{ContainerID: nobody, HostID: os.Getegid(), Size: 1}},
+		AmbientCaps: []uintptr{capSysAdmin},
+	}
+	switch out, err := cmd.CombinedOutput(); {
+	case cmd.ProcessState == nil:
+		t.Skipf("%s: %v", cannot, err)
+	case bytes.Contains(out, []byte("--- SKIP")):
+		t.Skipf("in a namespace:\n%s", out)
+	case err != nil || !bytes.Contains(out, []byte("--- PASS: "+t.Name())):
+		t.Fatalf("in a namespace: %v\n%s", err, out)
+	}
 }
 
 func (d smallDisk) fill(_ *process, room int64) {
@@ -46,13 +78,15 @@ func (d smallDisk) free(*process) { check(os.Remove(filepath.Join(d.dir, "ballas
 
 func TestFullDisk(t *testing.T) {
 	t.Run("sqlite", func(t *testing.T) {
-		disk := newSmallDisk(t, "12m")
-		newWorld(t, filepath.Join(disk.dir, "gate.db")).runOutOfSpace(20, disk.fill, disk.free)
+		if disk, ok := newSmallDisk(t, "12m"); ok {
+			newWorld(t, filepath.Join(disk.dir, "gate.db")).runOutOfSpace(20, disk.fill, disk.free)
+		}
 	})
 	t.Run("postgres", func(t *testing.T) {
 		storetest.Postgres(t) // a server of its own is started only where PostgreSQL is being tested
-		disk := newSmallDisk(t, "80m")
-		newWorld(t, disk.startPostgres()).runOutOfSpace(6, disk.fill, disk.free)
+		if disk, ok := newSmallDisk(t, "80m"); ok {
+			newWorld(t, disk.startPostgres()).runOutOfSpace(6, disk.fill, disk.free)
+		}
 	})
 }
 
@@ -66,7 +100,9 @@ func (d smallDisk) startPostgres() (location string) {
 	gid, _ := strconv.ParseUint(owner.Gid, 10, 32)
 	run := func(program string, args ...string) {
 		cmd := exec.Command(filepath.Join(filepath.Dir(programs[0]), program), append(args, "-D", "data")...)
-		cmd.Dir, cmd.SysProcAttr = d.dir, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}
+		if cmd.Dir = d.dir; os.Geteuid() == 0 { // the server refuses to run as root
+			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}
+		}
 		if out, err := cmd.CombinedOutput(); err != nil {
 			d.Fatalf("%s: %v\n%s", program, err, out)
 		}
