@@ -101,7 +101,7 @@ func split(data []byte) (head header, line []byte, err error) {
 	if len(data) > MaxSize {
 		return head, nil, fmt.Errorf("it is larger than %d MiB", MaxSize>>20)
 	}
-	if bytes.HasPrefix(data, []byte("\uFEFF")) {
+	if bytes.HasPrefix(data, []byte("\uFEFF")) || bytes.HasPrefix(data, []byte("\xff\xfe")) { // UTF-8, or Windows's UTF-16
 		return head, nil, errors.New("it starts with a byte order mark; copy bundles as binary files")
 	}
 	first, line, _ := bytes.Cut(data, []byte("\n"))

@@ -94,14 +94,15 @@ with 1 if either fails, and names the events.`,
 			}
 			defer closeInput(in)
 			line := progress.Start(cmd.ErrOrStderr(), "verifying")
-			report, err := audit.Verify(input.Lines(line.Reading(in)), trust.Keys, checkpoints...)
+			var advice string
+			report, err := audit.Verify(input.WithAdvice(input.Lines(line.Reading(in)), &advice), trust.Keys, checkpoints...)
 			if line.Stop(); err != nil {
 				return unusable(err)
 			}
 			if output.name == "json" {
 				err = printObject(cmd.OutOrStdout(), report)
-			} else {
-				err = printAuditReport(cmd.OutOrStdout(), report, len(checkpoints))
+			} else if err = printAuditReport(cmd.OutOrStdout(), report, len(checkpoints)); err == nil && advice != "" {
+				err = say(cmd.OutOrStdout(), "help: %s", advice)
 			}
 			if err == nil && !report.OK() {
 				return errReported

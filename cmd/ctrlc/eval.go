@@ -55,6 +55,11 @@ func answer(ev *runtime.Evaluator, in io.Reader, w io.Writer) error {
 			return err
 		}
 		decision = ev.DecideLine(line, time.Now())
+		if decision.Reason == runtime.InvalidRequest {
+			if advice := input.LineAdvice(line); advice != "" {
+				decision.Detail += "; " + advice
+			}
+		}
 		text = append(decision.AppendJSON(text[:0]), '\n')
 		if _, err := out.Write(diag.PrintableJSON(text)); err != nil {
 			return err

@@ -44,7 +44,11 @@ request. The exit status is 0 whatever the decision.`,
 				return refused(err)
 			}
 			out := cmd.OutOrStdout()
-			if err := explanation.WriteText(out, p.Locate, paletteFor(out)); err != nil || p.Program().Mode != lang.Observe {
+			err = explanation.WriteText(out, p.Locate, paletteFor(out))
+			if advice := input.Advice(line); err == nil && advice != "" {
+				err = say(out, "help: %s", advice)
+			}
+			if err != nil || p.Program().Mode != lang.Observe {
 				return unusable(err)
 			}
 			return say(out, "note: the policy is in observe mode, so its decisions are not enforced")

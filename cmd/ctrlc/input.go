@@ -39,8 +39,10 @@ func readDocument(path, what string, into any) error {
 	}
 	if len(data) > value.MaxSize {
 		err = fmt.Errorf("it is larger than %d MiB", value.MaxSize>>20)
-	} else {
-		err = codec.Unmarshal(data, into)
+	} else if err = codec.Unmarshal(data, into); err != nil {
+		if advice := input.Advice(data); advice != "" {
+			err = fmt.Errorf("%w; %s", err, advice)
+		}
 	}
 	if err != nil {
 		return refused(fmt.Errorf("%s is not %s: %w", path, what, err))

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -58,12 +59,19 @@ func TestWithRegistry(t *testing.T) {
 	})
 }
 
-// startRegistry is "registry [USER PASSWORD]". It sets $REGISTRY, and $AUTH as Docker would store it.
+// startRegistry is "registry [tls] [USER PASSWORD]". It sets $REGISTRY, and $AUTH as
+// Docker would store it. With tls, it leaves its certificate in registry.crt.
 func startRegistry(ts *testscript.TestScript, _ bool, login []string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	ts.Check(err)
 	address := listener.Addr().String()
-	config := fmt.Sprintf("version: 0.1\nhttp: {addr: %q}\nstorage: {filesystem: {rootdirectory: %q}}\n", address, ts.MkAbs("storage"))
+	config := fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %q}}\nhttp:\n  addr: %q\n", ts.MkAbs("storage"), address)
+	if len(login) > 0 && login[0] == "tls" {
+		certificate, key, err := loopbackCertificate()
+		ts.Check(errors.Join(err, os.WriteFile(ts.MkAbs("registry.crt"), certificate, 0o600), os.WriteFile(ts.MkAbs("registry.key"), key, 0o600)))
+		config += fmt.Sprintf("  tls: {certificate: %q, key: %q}\n", ts.MkAbs("registry.crt"), ts.MkAbs("registry.key"))
+		login = login[1:]
+	}
 	if len(login) == 2 {
 		hash, err := bcrypt.GenerateFromPassword([]byte(login[1]), bcrypt.MinCost)
 		ts.Check(err)

@@ -6,10 +6,11 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/keyfile"
 )
 
 // upstreamFlags name an MCP server that is reached over HTTP.
@@ -48,12 +49,12 @@ type bearer struct {
 }
 
 func (b bearer) token() (string, error) {
-	data, err := os.ReadFile(b.file)
+	data, err := keyfile.ReadSecret(b.file)
 	if err != nil {
 		return "", err
 	}
-	token := strings.TrimSpace(strings.TrimPrefix(string(data), "\uFEFF"))
-	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+	token := string(data)
+	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return "", fmt.Errorf("%s must hold one token, in ASCII, and nothing else", b.file)
 	}
 	return token, nil

@@ -9,6 +9,8 @@ import (
 	"net"
 	"net/http"
 	"time"
+
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/keyfile"
 )
 
 const (
@@ -58,7 +60,7 @@ func (o Options) Open(identity Identity) (*Server, error) {
 		return nil, err
 	}
 	if o.CertFile != "" {
-		certificate, err := tls.LoadX509KeyPair(o.CertFile, o.KeyFile)
+		certificate, err := keyfile.ReadTLSPair(o.CertFile, o.KeyFile)
 		if err != nil {
 			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 		}
