@@ -43,15 +43,16 @@ func parseYAML(file *diag.File, log *report.Log) (documents []*Node, ok bool) {
 	if strings.Contains(text, "%YAML") {
 		text = versionDirective().ReplaceAllString(text, "${1}1${2}")
 	}
+	if root := parseInPieces(file, text, pieceSize); root != nil {
+		return []*Node{root}, true
+	}
+	return parseWhole(file, text, log)
+}
+
+func parseWhole(file *diag.File, text string, log *report.Log) (documents []*Node, ok bool) {
 	tooDeep := false
-	loader, err := yaml.NewLoader(strings.NewReader(text), yaml.WithPlugin(loaderlimits.New(
-		loaderlimits.DepthFunc(func(depth int, _ *yaml.DepthContext) error {
-			if tooDeep = depth > MaxDepth; tooDeep {
-				return TooDeep().Err()
-			}
-			return nil
-		}))))
-	c := &yamlConverter{file: file, log: log, anchors: map[*yaml.Node]*converted{}}
+	loader, err := newLoader(text, &tooDeep)
+	c := newConverter(file, log)
 	for err == nil {
 		var document yaml.Node
 		if err = loader.Load(&document); err != nil {
@@ -70,6 +71,17 @@ func parseYAML(file *diag.File, log *report.Log) (documents []*Node, ok bool) {
 	}
 	reportYAMLError(file, log, err, tooDeep)
 	return documents, false
+}
+
+// newLoader returns a parser that sets tooDeep if that is why it fails.
+func newLoader(text string, tooDeep *bool) (*yaml.Loader, error) {
+	return yaml.NewLoader(strings.NewReader(text), yaml.WithPlugin(loaderlimits.New(
+		loaderlimits.DepthFunc(func(depth int, _ *yaml.DepthContext) error {
+			if *tooDeep = depth > MaxDepth; *tooDeep {
+				return TooDeep().Err()
+			}
+			return nil
+		}))))
 }
 
 // noBreakSpace finds one where YAML needs a space. Text pasted from a web page has
@@ -130,13 +142,18 @@ func reportYAMLError(file *diag.File, log *report.Log, err error, tooDeep bool) 
 // yamlConverter does what decoding to yaml.Node leaves undone: scalar types,
 // repeated keys, merge keys and the limits on aliases.
 type yamlConverter struct {
-	file    *diag.File
-	log     *report.Log
-	anchors map[*yaml.Node]*converted // added once their content has been read
-	spare   []Node
+	file        *diag.File
+	log         *report.Log
+	anchors     map[*yaml.Node]*converted // added once their content has been read
+	spare       []Node
+	linesBefore int // in the file, before the text that was parsed
 
 	aliasNodes, aliasBytes int
 	stopped                bool
+}
+
+func newConverter(file *diag.File, log *report.Log) *yamlConverter {
+	return &yamlConverter{file: file, log: log, anchors: map[*yaml.Node]*converted{}}
 }
 
 // converted is a node and its size once aliases are expanded.
@@ -151,7 +168,7 @@ func (c *yamlConverter) newNode(y *yaml.Node) *Node {
 	}
 	n := &c.spare[0]
 	c.spare = c.spare[1:]
-	n.file, n.line, n.column = c.file, int32(y.Line), int32(y.Column)
+	n.file, n.line, n.column = c.file, int32(c.linesBefore+y.Line), int32(y.Column)
 	return n
 }
 
@@ -176,6 +193,7 @@ func (c *yamlConverter) convert(y *yaml.Node, depth int) converted {
 		return c.stop(y, TooDeep())
 	}
 	result := converted{node: c.newNode(y), nodes: 1, bytes: len(y.Value)}
+	result.node.isBlock = y.Kind != yaml.ScalarNode && y.Style&yaml.FlowStyle == 0
 	switch y.Kind {
 	case yaml.SequenceNode:
 		result.node.Kind, result.node.Items = List, make([]*Node, len(y.Content))
