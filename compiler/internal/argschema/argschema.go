@@ -6,11 +6,12 @@
 package argschema
 
 import (
+	"sync"
+
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/compiler/internal/report"
 	"github.com/ctrlc-policy/ctrlc/compiler/internal/tree"
 	"github.com/ctrlc-policy/ctrlc/lang/argtype"
-	"github.com/ctrlc-policy/ctrlc/lang/expr"
 	"github.com/ctrlc-policy/ctrlc/lang/fault"
 )
 
@@ -38,13 +39,12 @@ const (
 type Lowerer struct {
 	log      *report.Log
 	reserve  int
-	patterns map[string]*expr.Regexp
-	indexes  map[*tree.Node]map[string]tree.Entry // of the large mappings that pointers go through
+	patterns *sync.Map // string → *expr.Regexp
 }
 
 // New returns a Lowerer that reports to log.
 func New(log *report.Log) *Lowerer {
-	return &Lowerer{log: log, reserve: reserve, patterns: map[string]*expr.Regexp{}, indexes: map[*tree.Node]map[string]tree.Entry{}}
+	return &Lowerer{log: log, reserve: reserve, patterns: new(sync.Map)}
 }
 
 // lowering is the work on one schema.
@@ -57,13 +57,29 @@ type lowering struct {
 	depth  int
 	// targets has what each reference leads to, or nil while that is being read.
 	targets map[*tree.Node]*schema
+	indexes map[*tree.Node]map[string]tree.Entry // of the large mappings that pointers go through
 }
 
 // Lower returns the type of a call's arguments. After an error it returns nil,
 // and has marked the schema as faulty.
 func (l *Lowerer) Lower(root tree.Entry, author Author) *argtype.Type {
+	t := l.lower(root, author)
+	if t == nil {
+		root.Value.Faulty = true
+	}
+	return t
+}
+
+// Try returns what Lower would, or nil if the schema has an error or needs the
+// reserve. It leaves no trace, so several goroutines may call it at once.
+func (l *Lowerer) Try(root tree.Entry, author Author) *argtype.Type {
+	alone := Lowerer{log: new(report.Log), patterns: l.patterns}
+	return alone.lower(root, author)
+}
+
+func (l *Lowerer) lower(root tree.Entry, author Author) *argtype.Type {
 	w := lowering{Lowerer: l, root: root, author: author, room: l.reserve + maxGrowth*sizeOf(root.Value)}
-	s := w.meet(w.target(root, root.Value), &schema{branches: []branch{{Type: argtype.Type{Kind: argtype.Object}}}})
+	s := w.meet(w.target(root, root.Value), anObject)
 	var t argtype.Type
 	if !w.failed {
 		t = w.normal(s, false)
@@ -74,7 +90,6 @@ func (l *Lowerer) Lower(root tree.Entry, author Author) *argtype.Type {
 	}
 	l.reserve = max(min(l.reserve, w.room), 0)
 	if w.failed {
-		root.Value.Faulty = true
 		return nil
 	}
 	return &t

@@ -76,15 +76,18 @@ func (w *lowering) pattern(b *branch, e tree.Entry) {
 	if !e.Value.Ambiguous && !w.expect(e, tree.String, "a regular expression in quotes") || text == "" {
 		return
 	}
-	if w.patterns[text] == nil {
+	known, ok := w.patterns.Load(text)
+	if !ok {
 		compiled, err := expr.NewRegexp(text)
-		if err != nil && w.author == Policy {
+		if err == nil {
+			known, _ = w.patterns.LoadOrStore(text, compiled)
+		} else if w.author == Policy {
 			w.fail(e.Span(), fault.New(fault.InvalidValue, "the pattern is not RE2: %v", err).
 				WithHelp(`RE2 has no lookaround or backreferences, and writes \u00e9 as \x{e9}`))
 		}
-		w.patterns[text] = compiled
 	}
-	b.Pattern, b.patternAt = w.patterns[text], e.Value
+	b.Pattern, _ = known.(*expr.Regexp)
+	b.patternAt = e.Value
 }
 
 // numberLimits copies the bounds of b to t, one at each end, and reports whether

@@ -29,7 +29,7 @@ func optional(t argtype.Type) *argtype.Type {
 	if t.Kind == argtype.Any && isBare(&t) {
 		return nil
 	}
-	return &t
+	return new(t)
 }
 
 // normal writes s as a type. With open set, no object is closed by default.

@@ -75,6 +75,9 @@ func (w *lowering) child(n *tree.Node, step string) tree.Entry {
 	if len(n.Entries) <= few {
 		return n.Find(step)
 	}
+	if w.indexes == nil {
+		w.indexes = map[*tree.Node]map[string]tree.Entry{}
+	}
 	if w.indexes[n] == nil {
 		w.indexes[n] = make(map[string]tree.Entry, len(n.Entries))
 		for _, e := range n.Entries {

@@ -47,6 +47,7 @@ type choice struct {
 
 var (
 	anything = &schema{branches: []branch{{}}}
+	anObject = &schema{branches: []branch{{Type: argtype.Type{Kind: argtype.Object}}}}
 	nothing  = &schema{}
 	unknown  = &schema{branches: []branch{{open: true}}}
 )

@@ -1,12 +1,15 @@
 package lower
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/compiler/internal/argschema"
+	"github.com/ctrlc-policy/ctrlc/compiler/internal/parallel"
 	"github.com/ctrlc-policy/ctrlc/compiler/internal/source"
 	"github.com/ctrlc-policy/ctrlc/compiler/internal/tree"
+	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/lang/argtype"
 	"github.com/ctrlc-policy/ctrlc/lang/fault"
 )
@@ -19,7 +22,16 @@ var lostType = &argtype.Type{Kind: argtype.Object, Others: &argtype.Type{Kind: a
 // argumentTypes gives each action the type that its arguments key or a catalog declares.
 func (l *Lowered) argumentTypes(documents []*Document, actions map[string]definition[source.Action]) {
 	catalogs := l.readCatalogs(documents)
-	schemas := schemas{argschema.New(l.log), &l.size, map[*tree.Node]sizedType{}}
+	var declarations []*declaration
+	byNode := map[*tree.Node]*declaration{}
+	declare := func(a *lang.Action, root tree.Entry, author argschema.Author) {
+		d := byNode[root.Value]
+		if d == nil {
+			d = &declaration{root: root, author: author}
+			byNode[root.Value], declarations = d, append(declarations, d)
+		}
+		d.actions = append(d.actions, a)
+	}
 	for i := range l.Program.Actions {
 		a := &l.Program.Actions[i]
 		written := actions[a.Name].source
@@ -31,47 +43,57 @@ func (l *Lowered) argumentTypes(documents []*Document, actions map[string]defini
 				WithHelp("remove one; to narrow a tool's arguments, write a rule"),
 				diag.Note{Message: "the catalog lists it", Span: listed.Get("name").Span()})
 		case written.Arguments != nil:
-			a.Arguments = schemas.lower(own, argschema.Policy)
+			declare(a, own, argschema.Policy)
 		case listed != nil:
 			l.places[[2]string{"catalogued", a.Name}] = listed.Find("inputSchema")
-			a.Arguments = schemas.lower(listed.Find("inputSchema"), argschema.Tool)
+			declare(a, listed.Find("inputSchema"), argschema.Tool)
 		case own.Value != nil: // the decoder refused it
 			own.Value.Faulty = true
 		case !l.checkUnlisted(written.Key, catalogs):
 			continue
 		}
-		if a.Arguments == nil {
-			a.Arguments = lostType
+		a.Arguments = lostType // unless its schema is lowered
+	}
+	l.lowerSchemas(declarations)
+}
+
+// declaration is a schema and the actions that aliases or prefixes give it to.
+type declaration struct {
+	root    tree.Entry
+	author  argschema.Author
+	actions []*lang.Action
+
+	lowered *argtype.Type
+	size    int // in a bundle
+}
+
+// keep takes nil after an error.
+func (d *declaration) keep(t *argtype.Type) {
+	if t != nil {
+		d.lowered, d.size = t, encodedSize(t)
+	}
+}
+
+// lowerSchemas gives each schema's actions their type, until the bundle is full.
+func (l *Lowered) lowerSchemas(declarations []*declaration) {
+	lowerer := argschema.New(l.log)
+	var tried tally
+	parallel.Each(len(declarations), func(i int) {
+		if d := declarations[i]; !tried.isFull() {
+			d.keep(lowerer.Try(d.root, d.author))
+			tried.add(d.size)
+		}
+	})
+	for i := 0; i < len(declarations) && !l.size.isFull(); i++ {
+		d := declarations[i]
+		if d.lowered == nil {
+			d.keep(lowerer.Lower(d.root, d.author))
+		}
+		for _, a := range d.actions {
+			a.Arguments = cmp.Or(d.lowered, lostType)
+			l.size.add(d.size)
 		}
 	}
-}
-
-// schemas lowers each schema once, however many aliases or prefixes lead to it.
-type schemas struct {
-	lowerer *argschema.Lowerer
-	size    *tally
-	byNode  map[*tree.Node]sizedType
-}
-
-type sizedType struct {
-	*argtype.Type
-	bytes int
-}
-
-// lower returns nil after an error, and once the bundle is full.
-func (s schemas) lower(schema tree.Entry, author argschema.Author) *argtype.Type {
-	if s.size.isFull() {
-		return nil
-	}
-	t, known := s.byNode[schema.Value]
-	if !known {
-		if t.Type = s.lowerer.Lower(schema, author); t.Type != nil {
-			t.bytes = encodedSize(t.Type)
-		}
-		s.byNode[schema.Value] = t
-	}
-	s.size.add(t.bytes)
-	return t.Type
 }
 
 // checkUnlisted warns of an action that has a catalog's prefix but is none of its
