@@ -1,5 +1,10 @@
 // Package identity finds out who sent an HTTP request. It reads credentials that
 // others have issued, and issues none.
+//
+// A [Provider] turns a request's headers into an [Identity]: an agent, perhaps the
+// user that it acts for, and perhaps its task. [JWT] verifies a bearer token,
+// [TrustedHeader] believes a proxy, and [Static] names one local agent. Packages
+// httpapi and mcp take a provider, and an identity converts to a gate.Principal.
 package identity
 
 import (

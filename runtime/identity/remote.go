@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/ctrlc-policy/ctrlc/internal/loopback"
 )
 
 const (
@@ -43,8 +44,7 @@ func newRemoteKeys(location string, transport http.RoundTripper, now func() time
 	if err != nil || u.Hostname() == "" || u.User != nil {
 		return nil, errors.New("the JWKS URL must be an absolute URL without a user or password")
 	}
-	address, _ := netip.ParseAddr(u.Hostname())
-	if local := address.IsLoopback() || u.Hostname() == "localhost"; u.Scheme != "https" && (u.Scheme != "http" || !local) {
+	if u.Scheme != "https" && (u.Scheme != "http" || !loopback.IsHost(u.Host)) {
 		return nil, errors.New("the JWKS URL must be https, or http on loopback")
 	}
 	return &remoteKeys{url: location, now: now, client: http.Client{

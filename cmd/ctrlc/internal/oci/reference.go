@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/netip"
-	"net/url"
 	"strings"
 
 	"oras.land/oras-go/v2/registry"
+
+	"github.com/ctrlc-policy/ctrlc/internal/loopback"
 )
 
 // Reference is HOST/REPOSITORY with a tag, a manifest's digest, or both.
@@ -57,10 +57,5 @@ func (r Reference) String() string {
 	return text
 }
 
-// IsLoopback reports whether the registry is on this machine. It goes by the
-// name alone, since whoever answers for DNS could make any name seem so.
-func (r Reference) IsLoopback() bool {
-	host := (&url.URL{Host: r.repository.Registry}).Hostname()
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
-}
+// IsLoopback reports whether the registry is on this machine.
+func (r Reference) IsLoopback() bool { return loopback.IsHost(r.repository.Registry) }

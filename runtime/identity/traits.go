@@ -6,3 +6,11 @@ func NeedsProxy(p Provider) bool {
 	_, believesHeaders := p.(trustedHeader)
 	return believesHeaders
 }
+
+// Issuer returns the issuer whose tokens p accepts, or "" if p is not from [JWT].
+func Issuer(p Provider) string {
+	if tokens, ok := p.(*jwtProvider); ok {
+		return tokens.issuer
+	}
+	return ""
+}
