@@ -11,6 +11,7 @@ import (
 	"github.com/ctrlc-policy/ctrlc/runtime"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
+	"github.com/ctrlc-policy/ctrlc/runtime/identity"
 )
 
 // These are the routes of the agent and the executor. No body here has a place for
@@ -43,7 +44,30 @@ func operationOf(op gate.Operation) (*operation, error) {
 }
 
 func (x *exchange) propose(in *proposalRequest) (*proposal, error) {
-	var options []gate.Option
+	return x.proposeAs(gate.Principal(x.caller), in)
+}
+
+// mediatedRequest is a proposal by an executor, which knows what a call would act on.
+type mediatedRequest struct {
+	Proposal proposalRequest `json:"proposal"`
+	Resource string          `json:"resource,omitzero"`
+}
+
+func (x *exchange) proposeOnBehalf(in *mediatedRequest) (*proposal, error) {
+	who, err := x.presenter()
+	if err != nil {
+		return nil, err
+	}
+	if id := identity.Identity(who); !x.holders.holds(&id, agent) {
+		return nil, notAnAgent()
+	}
+	if err := x.checkNotOwn(audit.Subject{Agent: who.Agent}); err != nil {
+		return nil, err
+	}
+	return x.proposeAs(who, &in.Proposal, gate.WithResource(in.Resource))
+}
+
+func (x *exchange) proposeAs(who gate.Principal, in *proposalRequest, options ...gate.Option) (*proposal, error) {
 	if in.Exception != nil {
 		options = append(options, gate.WithException(*in.Exception))
 	}
@@ -51,7 +75,7 @@ func (x *exchange) propose(in *proposalRequest) (*proposal, error) {
 	if in.DryRun {
 		ask = (*gate.Gate).DryRun
 	}
-	p, err := ask(x.config.Gate.Gate(), x.ctx, gate.Principal(x.caller), runtime.Request{Action: in.Action, Arguments: in.Arguments}, options...)
+	p, err := ask(x.config.Gate.Gate(), x.ctx, who, runtime.Request{Action: in.Action, Arguments: in.Arguments}, options...)
 	if !in.DryRun {
 		x.metrics.proposals[verdictOf(err)].Add(1)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/ctrlc-policy/ctrlc/lang/codec"
 	"github.com/ctrlc-policy/ctrlc/lang/value"
 	"github.com/ctrlc-policy/ctrlc/runtime"
+	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 	"github.com/ctrlc-policy/ctrlc/runtime/identity"
 	"github.com/ctrlc-policy/ctrlc/runtime/internal/httpbody"
 )
@@ -90,10 +91,14 @@ func (x *exchange) admit() (err error) {
 	}
 	if x.config.Identity != nil {
 		if x.caller, err = x.identify(x.r.Header); err != nil {
+			if gate.Reason(err) == unauthenticated && !errors.Is(err, identity.ErrDeclined) {
+				x.strangers.Pace(x.r)
+				x.extendDeadline(time.Now())
+			}
 			return err
 		}
 	}
-	if x.limiter != nil && !x.limiter.allow(principalKey{x.caller.Agent, x.caller.User}, x.began) {
+	if x.limiter != nil && !x.limiter.Allow(x.caller.Agent, x.caller.User, x.began) {
 		return refuse(rateLimited, "too many requests from this principal")
 	}
 	if x.config.Identity == nil {
@@ -121,9 +126,13 @@ func (x *exchange) require(roles ...Role) error {
 	case slices.ContainsFunc(roles, func(role Role) bool { return x.holders.holds(&x.caller, role) }):
 		return nil
 	case roles[0] == agent:
-		return refuse(roleRequired, "an identity that holds one of the gate's other roles cannot act as an agent")
+		return notAnAgent()
 	}
 	return refuse(roleRequired, "this needs one of the roles %q", roles)
+}
+
+func notAnAgent() error {
+	return refuse(roleRequired, "an identity that holds one of the gate's other roles cannot act as an agent")
 }
 
 func (x *exchange) readBody() error {

@@ -77,7 +77,8 @@ func TestEveryRoute(t *testing.T) {
 		run    func(*rig)
 	}{
 		"effects": {office, testEffects}, "approvals": {office, testApprovals}, "exceptions": {office, testExceptions},
-		"delegations": {office, testDelegations}, "tasks": {officeWithTasks, testTasks}, "open routes": {shop, testOpenRoutes},
+		"delegations": {office, testDelegations}, "tasks": {officeWithTasks, testTasks}, "joining": {officeWithTasks, testJoining},
+		"resources": {warehouse, testNamedResources}, "open routes": {shop, testOpenRoutes},
 	} {
 		t.Run(name, func(t *testing.T) {
 			last = newGateRig(t, bundleOf(c.policy))
@@ -100,6 +101,47 @@ func TestEveryRoute(t *testing.T) {
 			}
 		}
 	}
+}
+
+func testJoining(r *rig) {
+	start := func(join string) reply { return r.ask("dispatcher", v1+"/tasks", `{"template":"work"`+join+`}`) }
+	const ann = `,"join":{"agent":"ann"}`
+	graph := start(ann).ok().Get("id").Text()
+	read := r.propose("ann@"+graph, `{"action":"read"}`).ok()
+	r.redeem("ann@"+graph, read).ok()
+	r.report(read, "committed").forbidden(gate.AcknowledgementMissing)
+	r.ask("acknowledger", v1+"/tasks/"+graph+"/acknowledge", `{"enforcer":"proxy","version":2}`).ok()
+	start(ann).ok().has(graph, `"secret"`)
+	for _, other := range []string{"", `,"join":{"agent":"ann","user":"dana"}`} {
+		if got := start(other).ok(); got.Get("id").Text() == graph {
+			r.Errorf("%s joined %s", other, got.text)
+		}
+	}
+	start(`,"join":{"agent":"bob"}`).forbidden(runtime.TaskInvalid)
+	r.ask("ann", v1+"/tasks", `{"template":"work"`+ann+`}`).forbidden("role_required")
+}
+
+const warehouse = `
+actions:
+  pick: {decision: allow}
+  ship: {decision: allow, resource: "bay:{id}"}
+authority:
+  grants: [{id: north, subject: {agent: "*"}, actions: ["*"], resources: ["bay:n*"]}]
+`
+
+func testNamedResources(r *rig) {
+	const pick = `{"action":"pick"}`
+	mediate := func(who, proposal, resource string) reply {
+		return r.ask("executor", v1+"/proposals/on-behalf", fmt.Sprintf(`{"proposal":%s,"resource":%q}`, proposal, resource), credential("On-Behalf-", who)...)
+	}
+	r.propose("ann", pick).forbidden(runtime.NoAuthority)
+	mediate("ann", pick, "bay:s1").forbidden(runtime.NoAuthority)
+	mediate("ann", `{"action":"ship","arguments":{"id":"s1"}}`, "bay:n1").forbidden(runtime.ResourceError)
+	mediate("", pick, "bay:n1").forbidden(runtime.NoPrincipal)
+	mediate("executor", pick, "bay:n1").forbidden("role_required")
+	p := mediate("ann", pick, "bay:n1").ok().has(`"agent":"ann"`)
+	r.redeem("bob", p).forbidden(gate.SubjectMismatch)
+	r.redeem("ann", p).ok().has(`"resource":"bay:n1"`)
 }
 
 func testOpenRoutes(r *rig) {
@@ -212,7 +254,7 @@ func TestEachRouteKeepsToItsRoles(t *testing.T) {
 	for operations, who := range map[string][]string{
 		"health discovery openapi": append([]string{""}, everyone...), "delegate": everyone,
 		"propose offers wait": {"ann", "evaluator", "monitor"}, "evaluation evaluations": {"evaluator"}, "metrics": {"monitor"},
-		"redeem report release": {"executor"}, "approvals approval approve reject": {"approver"},
+		"propose_on_behalf redeem report release": {"executor"}, "approvals approval approve reject": {"approver"},
 		"start_task end_task": {"dispatcher"}, "acknowledge": {"acknowledger"}, "task": {"dispatcher", "acknowledger", "operator"},
 		"delegations revoke effects resolve log checkpoint": {"operator"},
 	} {

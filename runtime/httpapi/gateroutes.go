@@ -20,6 +20,7 @@ func gateRoutes() []*route {
 		get("wait", v1+"/approvals/{id}/wait", "Wait a while for the answer to the caller's own request", gives((*exchange).wait), agent),
 		post("delegate", v1+"/delegations", "Give part of the caller's grant to another agent", takes((*exchange).delegate), anyone),
 
+		post("propose_on_behalf", v1+"/proposals/on-behalf", "Propose a call, and name its resource, for the agent whose credential is in On-Behalf- headers", takes((*exchange).proposeOnBehalf), Executor),
 		post("redeem", v1+"/redemptions", "Spend a commitment, for the agent whose credential is in On-Behalf- headers", takes((*exchange).redeem), Executor),
 		post("report", v1+"/outcomes", "Record how a call ended; only a success releases its result", takes((*exchange).report), Executor),
 		post("release", v1+"/releases", "Ask again whether a withheld result may be released", takes((*exchange).release), Executor),
@@ -29,7 +30,7 @@ func gateRoutes() []*route {
 		post("approve", v1+"/approvals/{id}/approve", "Let a call run once", takes(answering((*gate.Approver).Approve)), Approver),
 		post("reject", v1+"/approvals/{id}/reject", "Deny a call", takes(answering((*gate.Approver).Reject)), Approver),
 
-		post("start_task", v1+"/tasks", "Start a task", takes((*exchange).startTask), Dispatcher),
+		post("start_task", v1+"/tasks", "Start a task, or join a principal's live one", takes((*exchange).startTask), Dispatcher),
 		get("task", v1+"/tasks/{id}", "Show a task's state", gives((*exchange).task), Dispatcher, acknowledger, Operator),
 		post("end_task", v1+"/tasks/{id}/end", "End a task for good", takes((*exchange).endTask), Dispatcher),
 		post("acknowledge", v1+"/tasks/{id}/acknowledge", "Confirm that an enforcer has applied a task's state", takes((*exchange).acknowledge), acknowledger),

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/ctrlc-policy/ctrlc/runtime/httpapi"
@@ -71,6 +72,38 @@ func TestIdentityFailuresNeverFallBack(t *testing.T) {
 		if got := r.ask("", evaluation, annReads).is(c.status, c.reason); (got.header.Get("WWW-Authenticate") != "") != (c.status == http.StatusUnauthorized) {
 			t.Errorf("%d with the headers %v", got.status, got.header)
 		}
+	}
+}
+
+func TestBadCredentialsArePacedAndGoodOnesAreNot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // where time passes only by waiting
+		server := sure(httpapi.New(httpapi.Config{Bundle: bundleOf(shop), Identity: byHeader, Roles: map[httpapi.Role][]string{httpapi.Monitor: {"monitor"}}}))
+		check := func(peer string, agent []string, status int, wait time.Duration) {
+			t.Helper()
+			request, answer, began := httptest.NewRequest(http.MethodGet, "/metrics", nil), httptest.NewRecorder(), time.Now()
+			request.RemoteAddr, request.Header = peer, http.Header{"X-Agent": agent}
+			if server.ServeHTTP(answer, request); answer.Code != status || time.Since(began) != wait {
+				t.Errorf("%s as %q: %d after %v", peer, agent, answer.Code, time.Since(began))
+			}
+		}
+		bad := []string{"a,b"}
+		for i := range 10 {
+			check(fmt.Sprintf("[2001:db8::%d]:%[1]d", i), bad, http.StatusUnauthorized, 0)
+		}
+		check("[2001:db8::1]:1", []string{"monitor"}, http.StatusOK, 0)
+		check("[2001:db8::1]:1", nil, http.StatusUnauthorized, 0)
+		check("192.0.2.1:1", bad, http.StatusUnauthorized, 0)
+		check("[2001:db8::99]:1", bad, http.StatusUnauthorized, time.Second)
+	})
+}
+
+func TestPropertiesMustBeObjects(t *testing.T) {
+	r := newRig(t, httpapi.Config{Bundle: bundleOf("actions: {read: {decision: allow}}")})
+	const question = `{"subject":{"type":"agent","id":"a"},"action":{"name":"read","properties": %s},"resource":{"type":"t","id":"1","properties": %s}}`
+	r.ask("", evaluation, fmt.Sprintf(question, "{}", `{"a":1}`)).decides("true decision")
+	for _, wrong := range []string{`[{}]`, `"}"`, `"null"`, `1`} {
+		r.ask("", evaluation, fmt.Sprintf(question, wrong, "{}")).is(http.StatusBadRequest, "invalid_request").has("action.properties")
+		r.ask("", evaluation, fmt.Sprintf(question, "{}", wrong)).is(http.StatusBadRequest, "invalid_request").has("resource.properties")
 	}
 }
 

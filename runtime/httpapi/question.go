@@ -156,6 +156,15 @@ func (s *scanner) raw() string {
 	}
 }
 
+// properties is like raw, for what must be an object if it is given.
+func (s *scanner) properties(owner string) string {
+	text := s.raw()
+	if !strings.HasSuffix(text, "}") && !strings.HasSuffix(text, "null") {
+		s.failf("%s.properties must be an object", owner)
+	}
+	return text
+}
+
 func (s *scanner) text(key string) string {
 	token := s.next()
 	if token.Kind != '"' || token.Text == "" {
@@ -210,13 +219,13 @@ func (s *scanner) part(key string, q *question) {
 			s.object(s.next(), "subject.properties", &propertiesShape, func(i int, _ string) { *fields[i] = s.raw() })
 		})
 	case "resource":
-		s.entity(key, &q.resource, func() { s.raw() })
+		s.entity(key, &q.resource, func() { s.properties("resource") })
 	case "action":
 		s.object(s.next(), key, &actionShape, func(_ int, key string) {
 			if key == "name" {
 				q.action.name = s.text("action.name")
 			} else {
-				q.action.arguments = s.raw()
+				q.action.arguments = s.properties("action")
 			}
 		})
 		if q.action.name == "" {

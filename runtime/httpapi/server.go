@@ -1,8 +1,9 @@
 // Package httpapi puts the evaluator and the gate behind HTTP.
 //
-// A [Server] answers OpenID AuthZEN evaluation requests from enforcement points
-// that it trusts. Given a gate, it also serves the gate's API, where each route
-// belongs to a [Role] and an identity provider says who is calling.
+// [New] returns a [Server], which answers OpenID AuthZEN evaluation requests from
+// enforcement points that it trusts. Given a gate, it also serves the gate's API, where
+// each route belongs to a [Role] and an identity provider says who is calling. GET
+// /openapi.json describes the routes, and [Server.Swap] puts a new bundle in force.
 //
 // It is only a handler. Whoever listens must check Host and Origin, and provide TLS.
 package httpapi
@@ -22,13 +23,14 @@ import (
 	"github.com/ctrlc-policy/ctrlc/runtime"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 	"github.com/ctrlc-policy/ctrlc/runtime/identity"
+	"github.com/ctrlc-policy/ctrlc/runtime/internal/ratelimit"
 )
 
 // The limits that hold unless [Config] sets others.
 const (
 	DefaultMaxBody  = 1 << 20
 	DefaultMaxBatch = 1000
-	DefaultRate     = 1000
+	DefaultRate     = ratelimit.Default
 	DefaultTimeout  = 10 * time.Second
 )
 
@@ -61,14 +63,15 @@ type Config struct {
 
 // Server is an [http.Handler]. It is safe for concurrent use.
 type Server struct {
-	config  Config
-	holders holders
-	limiter *limiter // nil if there is no limit
-	routes  []*route
-	mux     *http.ServeMux
-	metrics metrics
-	openAPI func() []byte
-	probe   probe
+	config    Config
+	holders   holders
+	limiter   *ratelimit.Limiter // nil if there is no limit
+	strangers *ratelimit.Strangers
+	routes    []*route
+	mux       *http.ServeMux
+	metrics   metrics
+	openAPI   func() []byte
+	probe     probe
 	// failedAt is the second in which Failed was last called.
 	failedAt atomic.Int64
 
@@ -104,14 +107,14 @@ func New(config Config) (*Server, error) {
 	}
 	config.MaxBody, config.MaxBatch = cmp.Or(config.MaxBody, DefaultMaxBody), cmp.Or(config.MaxBatch, DefaultMaxBatch)
 	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
-	s := &Server{config: config, holders: held, mux: http.NewServeMux(), routes: openRoutes()}
+	s := &Server{config: config, holders: held, strangers: ratelimit.NewStrangers(), mux: http.NewServeMux(), routes: openRoutes()}
 	s.policy.Store(p)
 	s.openAPI = sync.OnceValue(s.describe)
 	if config.Gate != nil {
 		s.routes = append(s.routes, gateRoutes()...)
 	}
 	if config.Identity != nil || config.Rate > 0 {
-		s.limiter = newLimiter(cmp.Or(config.Rate, DefaultRate))
+		s.limiter = ratelimit.New(cmp.Or(config.Rate, DefaultRate))
 	}
 	for _, rt := range s.routes {
 		s.mux.HandleFunc(rt.method+" "+rt.path, func(w http.ResponseWriter, r *http.Request) { s.serve(rt, w, r) })

@@ -9,6 +9,13 @@ type taskRequest struct {
 	Template string         `json:"template"`
 	Bound    map[string]any `json:"bound,omitzero"`
 	Inputs   []taskInput    `json:"inputs,omitzero"`
+	Join     *joiner        `json:"join,omitzero"`
+}
+
+// joiner is the principal whose live task of the template is wanted, if it has one.
+type joiner struct {
+	Agent string `json:"agent"`
+	User  string `json:"user,omitzero"`
 }
 
 // taskInput has at most one field. With none it is unclassified.
@@ -26,7 +33,7 @@ type heldBack struct {
 
 func (h heldBack) Unwrap() error { return h.error }
 
-func (x *exchange) startTask(in *taskRequest) (*gate.Task, error) {
+func (x *exchange) startTask(in *taskRequest) (task *gate.Task, err error) {
 	inputs := make([]gate.Input, len(in.Inputs))
 	for i, input := range in.Inputs {
 		given := 0
@@ -43,7 +50,11 @@ func (x *exchange) startTask(in *taskRequest) (*gate.Task, error) {
 			return nil, refuse(runtime.InvalidRequest, "inputs/%d: give at most one of labels, from and content", i)
 		}
 	}
-	task, err := x.config.Gate.Dispatcher(x.actor()).Start(x.ctx, in.Template, in.Bound, inputs...)
+	if dispatcher := x.config.Gate.Dispatcher(x.actor()); in.Join == nil {
+		task, err = dispatcher.Start(x.ctx, in.Template, in.Bound, inputs...)
+	} else {
+		task, err = dispatcher.Join(x.ctx, gate.Principal{Agent: in.Join.Agent, User: in.Join.User}, in.Template, in.Bound, inputs...)
+	}
 	if err != nil {
 		return nil, heldBack{err, task}
 	}

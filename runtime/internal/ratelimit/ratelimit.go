@@ -1,4 +1,5 @@
-package httpapi
+// Package ratelimit keeps one caller of an HTTP handler from crowding out the rest.
+package ratelimit
 
 import (
 	"maps"
@@ -7,15 +8,18 @@ import (
 	"time"
 )
 
+// Default is the requests a second that a principal may make, unless it is set.
+const Default = 1000
+
 // maxPrincipals bounds the limiter's memory. Any more that are active within a
 // second share one allowance, so that a crowd resets nobody's.
 const maxPrincipals = 1 << 15
 
 type principalKey struct{ agent, user string }
 
-// limiter lets each principal make a second's worth of requests at once, and then
+// Limiter lets each principal make a second's worth of requests at once, and then
 // one each interval. It keeps only the time at which each will have caught up.
-type limiter struct {
+type Limiter struct {
 	interval time.Duration
 
 	mu       sync.Mutex
@@ -24,11 +28,14 @@ type limiter struct {
 	swept    time.Time
 }
 
-func newLimiter(perSecond int) *limiter {
-	return &limiter{interval: time.Second / time.Duration(perSecond), caughtUp: map[principalKey]*time.Time{}}
+// New takes a rate above zero.
+func New(perSecond int) *Limiter {
+	return &Limiter{interval: time.Second / time.Duration(perSecond), caughtUp: map[principalKey]*time.Time{}}
 }
 
-func (l *limiter) allow(who principalKey, now time.Time) bool {
+// Allow counts a request, unless it is one too many.
+func (l *Limiter) Allow(agent, user string, now time.Time) bool {
+	who := principalKey{agent, user}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	at := l.caughtUp[who]
@@ -43,7 +50,7 @@ func (l *limiter) allow(who principalKey, now time.Time) bool {
 	return true
 }
 
-func (l *limiter) admit(who principalKey, now time.Time) *time.Time {
+func (l *Limiter) admit(who principalKey, now time.Time) *time.Time {
 	if len(l.caughtUp) >= maxPrincipals && now.Sub(l.swept) >= time.Second {
 		l.swept = now
 		maps.DeleteFunc(l.caughtUp, func(_ principalKey, at *time.Time) bool { return !at.After(now) })

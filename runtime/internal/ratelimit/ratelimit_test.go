@@ -1,4 +1,4 @@
-package httpapi
+package ratelimit
 
 import (
 	"strconv"
@@ -7,11 +7,11 @@ import (
 )
 
 func TestLimiter(t *testing.T) {
-	l, start := newLimiter(4), time.Unix(1000, 0)
+	l, start := New(4), time.Unix(1000, 0)
 	check := func(agent string, after time.Duration, want int) {
 		t.Helper()
 		got := 0
-		for got < 10 && l.allow(principalKey{agent: agent}, start.Add(after)) {
+		for got < 10 && l.Allow(agent, "", start.Add(after)) {
 			got++
 		}
 		if got != want {
@@ -24,7 +24,7 @@ func TestLimiter(t *testing.T) {
 	check("ann", time.Hour, 4)
 
 	for i := range 2 * maxPrincipals {
-		l.allow(principalKey{agent: strconv.Itoa(i)}, start.Add(time.Hour))
+		l.Allow(strconv.Itoa(i), "", start.Add(time.Hour))
 	}
 	if len(l.caughtUp) != maxPrincipals {
 		t.Errorf("%d principals are kept", len(l.caughtUp))
