@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/gatestore"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/keyfile"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/listen"
 	"github.com/ctrlc-policy/ctrlc/compiler"
 	"github.com/ctrlc-policy/ctrlc/runtime"
@@ -25,18 +27,19 @@ import (
 
 type gatewayFlags struct {
 	enforceFlags
-	listen             listenFlags
-	identity           identityFlags
-	upstream           upstreamFlags
-	who                principalFlag
-	prefix, template   string
-	start              startFlags // for its bound values
-	lease, approvalTTL period
-	instructions       bool
+	listen              listenFlags
+	identity            identityFlags
+	upstream, tokenFile string
+	rate                amount
+	who                 principalFlag
+	prefix, template    string
+	start               startFlags // for its bound values
+	lease, approvalTTL  period
+	instructions        bool
 }
 
 func newGateway() *cobra.Command {
-	f := gatewayFlags{lease: defaultLease, approvalTTL: defaultApprovalTTL}
+	f := gatewayFlags{lease: defaultLease, approvalTTL: defaultApprovalTTL, rate: mcp.DefaultRate}
 	cmd := &cobra.Command{
 		Use:   "gateway --bundle FILE --prefix P --as AGENT[/USER] [flags] -- SERVER...",
 		Short: "Put an MCP server behind the gate",
@@ -55,7 +58,9 @@ reloaded when its file changes, and on SIGHUP.`,
 	f.enforceFlags.addTo(cmd)
 	f.listen.addTo(cmd, "")
 	f.identity.addTo(cmd)
-	f.upstream.addTo(cmd)
+	addSingle(cmd, &f.upstream, "upstream", "reach the server over streamable HTTP at this `URL`, instead of starting it")
+	addSingle(cmd, &f.tokenFile, "upstream-token", "send that server the bearer token in this `FILE`, which is read for each request")
+	cmd.Flags().Var(&f.rate, "rate", "with --listen, the most requests a second from one principal")
 	cmd.Flags().Var(&f.who, "as", "who is asking, unless a credential says")
 	addSingle(cmd, &f.prefix, "prefix", "what the names of the server's actions start with: `P`")
 	require(cmd, "prefix")
@@ -71,20 +76,15 @@ reloaded when its file changes, and on SIGHUP.`,
 }
 
 func (f *gatewayFlags) check(cmd *cobra.Command, args []string) error {
-	if len(args) > 0 && cmd.ArgsLenAtDash() != 0 || (len(args) > 0) == (f.upstream.url != "") {
+	if len(args) > 0 && cmd.ArgsLenAtDash() != 0 || (len(args) > 0) == (f.upstream != "") {
 		return errors.New("give either --, then the server's command, or --upstream")
 	}
 	if f.template == "" && (f.start.bind != nil || f.start.bindJSON != nil) {
 		return errors.New("--bind and --bind-json need --start-task")
 	}
-	for _, name := range [...]string{"tls-cert", "tls-key", "behind-proxy", "allow-host", "allow-origin"} {
+	for _, name := range [...]string{"tls-cert", "tls-key", "behind-proxy", "allow-host", "allow-origin", "rate"} {
 		if cmd.Flags().Changed(name) && f.listen.Address == "" {
 			return fmt.Errorf("--%s needs --listen", name)
-		}
-	}
-	if f.prefix != "" {
-		if err := mcp.CheckPrefix(f.prefix); err != nil {
-			return err
 		}
 	}
 	return f.store.Check()
@@ -111,7 +111,7 @@ func (f *gatewayFlags) run(cmd *cobra.Command, argv []string) error {
 	if err != nil {
 		return err
 	}
-	transport, err := f.upstream.transport()
+	config, err := f.config(argv, cmd.ErrOrStderr())
 	if err != nil {
 		return err
 	}
@@ -145,16 +145,11 @@ func (f *gatewayFlags) run(cmd *cobra.Command, argv []string) error {
 	if err := f.enterTask(ctx, cmd, host, bound); err != nil {
 		return gateError(err)
 	}
-	howToApprove, err := approvalCommands(f.store.Location)
-	if err != nil {
+	config.Host, config.Bundle = host, b
+	if config.HowToApprove, err = approvalCommands(f.store.Location); err != nil {
 		return unusable(err)
 	}
-	gateway, err := mcp.Open(ctx, mcp.Config{
-		Host: host, Bundle: b, Prefix: f.prefix, ArgumentType: compiler.ToolArguments,
-		Command: argv, Env: f.store.Environ(), Stderr: stderr, URL: f.upstream.url, Transport: transport,
-		Instructions: f.instructions, HowToApprove: howToApprove, Version: version(),
-		Warn: func(message string) { _ = say(stderr, "ctrlc: %s", gatestore.Redact(message)) },
-	})
+	gateway, err := mcp.Open(ctx, config)
 	if err != nil {
 		return unusable(err)
 	}
@@ -164,17 +159,8 @@ func (f *gatewayFlags) run(cmd *cobra.Command, argv []string) error {
 	if server == nil {
 		err = gateway.Serve(ctx, f.who.Principal, cmd.InOrStdin(), cmd.OutOrStdout())
 	} else {
-		if provider == nil {
-			provider = identity.Static(identity.Identity(f.who.Principal))
-		}
-		serving, end := context.WithCancel(ctx)
-		defer end()
-		go func() {
-			<-gateway.Done()
-			end()
-		}()
 		_ = say(stderr, "ctrlc: listening on %s", server.URL())
-		if err = server.Serve(serving, gateway.Handler(serving, provider)); err != nil {
+		if err := f.serveHTTP(ctx, server, gateway, provider); err != nil {
 			return refused(err)
 		}
 		err = gateway.Err()
@@ -183,6 +169,33 @@ func (f *gatewayFlags) run(cmd *cobra.Command, argv []string) error {
 		return refused(err)
 	}
 	return nil
+}
+
+// serveHTTP ends with ctx, or with the gateway.
+func (f *gatewayFlags) serveHTTP(ctx context.Context, server *listen.Server, gateway *mcp.Gateway, provider identity.Provider) error {
+	if provider == nil {
+		provider = identity.Static(identity.Identity(f.who.Principal))
+	}
+	serving, end := context.WithCancel(ctx)
+	defer end()
+	go func() {
+		<-gateway.Done()
+		end()
+	}()
+	return server.Serve(serving, gateway.Handler(serving, provider))
+}
+
+// config lacks what needs the store.
+func (f *gatewayFlags) config(argv []string, stderr io.Writer) (mcp.Config, error) {
+	config := mcp.Config{
+		Prefix: f.prefix, ArgumentType: compiler.ToolArguments, Command: argv, Env: f.store.Environ(), Stderr: stderr,
+		URL: f.upstream, Rate: int(f.rate), Instructions: f.instructions, Version: version(),
+		Warn: func(message string) { _ = say(stderr, "ctrlc: %s", gatestore.Redact(message)) },
+	}
+	if f.tokenFile != "" {
+		config.Token = func() (string, error) { return keyfile.ReadToken(f.tokenFile) }
+	}
+	return config, config.Check()
 }
 
 // bound checks the flags about the task against the bundle.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -62,4 +63,15 @@ func TestARefusedConnectionLeavesNothingInDoubt(t *testing.T) {
 	if log := s.ctrlc("audit", "export"); strings.Count(log, `"outcome":"failed"`) != 1 || strings.Contains(log, `"ambiguous"`) {
 		t.Error(log)
 	}
+}
+
+func TestAServerThatHasGoneCostsNoApproval(t *testing.T) {
+	s := newToolboxSite(t, strings.Replace(toolboxPolicy, "box.crash: {decision: allow", "box.crash: {decision: approve", 1))
+	upstream := s.serveFaulty()
+	g := s.connect(withSessions, "--upstream", upstream.URL+"/key-1/mcp?key-2")
+	s.ctrlc("approvals", "approve", regexp.MustCompile(`apr_\w+`).FindString(g.call("crash", `{"id":"a"}`)), "--as", "dana")
+	upstream.Close()
+	s.refused(g.call("crash", `{"id":"a"}`), "server_unavailable")
+	s.lacks(s.ctrlc("audit", "export"), `"outcome"`)
+	s.lacks(s.connect(withSessions, "--upstream", s.serveFaulty().URL+"/key-1/mcp?key-2").call("crash", `{"id":"a"}`), "isError")
 }

@@ -373,3 +373,47 @@ func TestGatewaysShareATaskOnPostgreSQL(t *testing.T) {
 	s.refused(second.call("send", `{}`), "capability_removed")
 	s.wantCalls(2)
 }
+
+func TestGatewayTakesNothingFromAnEarlierRequest(t *testing.T) {
+	s := newToolboxSite(t, toolboxPolicy)
+	g := s.connect(withoutSessions, s.child(withSessions)...)
+	s.lacks(g.call("echo", `{}`), "rror")
+	g.meta = ""
+	s.has(g.call("echo", `{}`), `"code":-32602`)
+	s.has(g.ask("tools/list", ""), `"code":-32602`)
+	g.line("not JSON")
+	s.lacks(g.await(`"code":-32700`), `"id"`)
+	s.wantCalls(1)
+}
+
+func TestGatewayKeepsSubscriptionsApart(t *testing.T) {
+	s := newToolboxSite(t, toolboxPolicy)
+	g := s.connect(withoutSessions, s.child(withSessions)...)
+	tag := func(id int) string { return fmt.Sprintf(`subscriptionId":%d}`, id) }
+	kept, cancelled, idle := g.id, g.id+1, g.id+2
+	g.send("subscriptions/listen", `"notifications":{"toolsListChanged":true},`)
+	g.await(tag(cancelled))
+	g.line(fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`, cancelled))
+	s.has(g.ask("subscriptions/listen", `"notifications":{"promptsListChanged":true},`), `"result"`)
+	g.call("mutate", `{}`)
+	s.has(g.await(listChanged), tag(kept))
+	s.must(g.in.Close())
+	g.wait()
+	s.has(g.stdout.String(), fmt.Sprintf(`"requestId":%d}`, kept), fmt.Sprintf(`"id":%d,"result"`, kept))
+	if len(g.stdout.with(tag(cancelled))) != 1 || len(g.stdout.with(tag(idle))) != 1 {
+		t.Error("a subscription heard more than its acknowledgement")
+	}
+}
+
+func TestGatewaySaysNoMoreOfACancelledCall(t *testing.T) {
+	s := newToolboxSite(t, toolboxPolicy+toolboxTasks)
+	g := s.connect(withoutSessions, append([]string{"--start-task", "job"}, s.child(withSessions)...)...)
+	secret := g.begin("secret", `{}`)
+	s.untilFile("secret.spoke")
+	g.call("echo", `{}`) // by now its progress is being held
+	g.line(fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`, g.id-1))
+	s.untilFile("secret.cancelled")
+	s.must(g.in.Close())
+	g.wait()
+	s.lacks(g.stdout.String(), secret, "secret-")
+}

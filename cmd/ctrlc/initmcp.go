@@ -12,7 +12,7 @@ import (
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/english"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/scaffold"
 	"github.com/ctrlc-policy/ctrlc/compiler"
-	"github.com/ctrlc-policy/ctrlc/lang/pattern"
+	"github.com/ctrlc-policy/ctrlc/runtime/mcp"
 )
 
 // fromMCPFlags are the flags with which init starts from a server's tools.
@@ -37,7 +37,7 @@ func (f *fromMCPFlags) checkArgs(cmd *cobra.Command, args []string) error {
 		return cobra.NoArgs(cmd, args)
 	case f.prefix == "" || cmd.ArgsLenAtDash() != 0 || len(args) == 0:
 		return errors.New("--from-mcp needs --prefix, then --, then the server's command")
-	case !pattern.IsLiteral(f.prefix) || pattern.Actions.Check(f.prefix) != nil:
+	case (mcp.Config{Prefix: f.prefix, Command: args}).Check() != nil:
 		return fmt.Errorf("--prefix: %q cannot start an action's name; give a word such as fs", f.prefix)
 	}
 	return nil

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -28,6 +30,7 @@ type Output struct {
 // call is one tools/call on its way through the gate.
 type call struct {
 	gateway *Gateway
+	asked   context.Context // ends when the client gives up
 	request *sdk.CallToolRequest
 	who     gate.Principal
 	policy  *policy // in force before the decision
@@ -39,6 +42,12 @@ type call struct {
 	failure string
 }
 
+// A server may put a call off, by asking for it again with a state of its own.
+const (
+	maxRounds  = 32
+	roundDelay = 10 * time.Millisecond // times the rounds so far
+)
+
 var errToolFailed = errors.New("the tool reported an error")
 
 func (v *view) call(ctx context.Context, r *sdk.CallToolRequest) (wire.Object, error) {
@@ -46,7 +55,7 @@ func (v *view) call(ctx context.Context, r *sdk.CallToolRequest) (wire.Object, e
 	if !g.calls.enter() {
 		return g.denial(&gate.Refusal{Reason: ServerUnavailable}), nil
 	}
-	c := &call{gateway: g, request: r, who: principalOf(ctx, r.Extra), policy: g.inForce()}
+	c := &call{gateway: g, asked: ctx, request: r, who: principalOf(ctx, r.Extra), policy: g.inForce()}
 	err := c.execute(ctx)
 	g.calls.leave() // what follows may wait on the client
 	refusal, refused := errors.AsType[*gate.Refusal](err)
@@ -74,10 +83,19 @@ func (c *call) execute(ctx context.Context) error {
 		return g.Decline(ctx, c.who, action, &gate.Refusal{Reason: runtime.InvalidRequest, Err: err})
 	}
 	request := runtime.Request{Action: action, Arguments: arguments}
+	wasAwaited := c.gateway.awaited.has(action, arguments)
+	if wasAwaited {
+		c.gateway.toolsChanged() // listing them shows whether the server is still there
+	}
 	// An obstacle is looked for first, so that it spends no approval and fires no event.
 	_, _, obstacle := c.find(ctx)
 	if obstacle == "" {
 		_, err = g.Execute(ctx, c.who, request, c.run)
+		if gate.Reason(err) == gate.ApprovalRequired {
+			c.gateway.awaited.add(action, arguments)
+		} else if wasAwaited {
+			c.gateway.awaited.remove(action, arguments)
+		}
 		return err
 	}
 	why := &gate.Refusal{Reason: obstacle}
@@ -109,29 +127,65 @@ func (c *call) run(ctx context.Context, op gate.Operation) (any, error) {
 	}
 	errorProvesNothingHappened := c.policy.tools[t.name].notExecutedOnError && g.inForce().tools[t.name].notExecutedOnError
 
-	c.stream = newStream(ctx, c.request, c.who.Task)
+	c.stream = newStream(c.asked, c.request, c.who.Task, gate.MustHold(ctx))
 	request := upstream.Request{
 		Method: "tools/call", Params: wire.Object{{Key: "name", Value: wire.Quote(t.name)}, {Key: "arguments", Value: op.Arguments}},
-		Logs: g.calls.start(c.stream),
+		Logs: g.calls.start(c.stream), Mirrors: t.mirrors,
 	}
 	if c.request.Params.GetProgressToken() != nil {
 		request.Progress = c.stream.progress
 	}
-	ctx, cancel := context.WithCancel(upstream.Mirroring(ctx, t.schema, op.Arguments))
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(g.life, cancel)()
-	err := c.accept(link.Call(ctx, request))
+	result, err := complete(ctx, link, request)
+	if errors.Is(err, upstream.ErrNotRun) { // a new session, or new headers, may be all that it needs
+		g.toolsChanged()
+		if link, t, obstacle = c.find(ctx); obstacle == "" {
+			request.Mirrors = t.mirrors
+			result, err = complete(ctx, link, request)
+		}
+	}
+	if obstacle == "" {
+		err = c.accept(result, err)
+	} else {
+		c.failure = obstacle
+	}
 	c.output.Notifications = c.stream.seal()
-	if errors.Is(err, upstream.ErrNotSent) || errors.Is(err, errToolFailed) && errorProvesNothingHappened {
+	if errors.Is(err, upstream.ErrNotRun) || errors.Is(err, errToolFailed) && errorProvesNothingHappened {
 		err = gate.NotExecuted(err)
 	}
 	return c.output, err
 }
 
+// complete repeats a call for as long as the server asks only to be given its state back.
+func complete(ctx context.Context, link *upstream.Link, request upstream.Request) (wire.Object, error) {
+	result, err := link.Call(ctx, request)
+	for round := time.Duration(0); round < maxRounds && err == nil && isPutOff(result); round++ {
+		time.Sleep(round * roundDelay)
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		request.Params = request.Params.With("requestState", result.Get("requestState"))
+		if result, err = link.Call(ctx, request); errors.Is(err, upstream.ErrNotRun) {
+			err = fmt.Errorf("the server began the call, and then: %s", err.Error()) // so it may have run
+		}
+	}
+	return result, err
+}
+
+func isPutOff(result wire.Object) bool {
+	if result.Get("requestState") == nil || result.Text("resultType") != "input_required" {
+		return false
+	}
+	asks, err := wire.ParseObject(result.Get("inputRequests"))
+	return result.Get("inputRequests") == nil || err == nil && len(asks) == 0
+}
+
 // accept keeps the server's answer, unless that asks something of the client.
 func (c *call) accept(result wire.Object, err error) error {
 	if failure, ok := errors.AsType[*jsonrpc.Error](err); ok {
-		if failure.Code == sdk.CodeURLElicitationRequired {
+		if failure.Code == sdk.CodeURLElicitationRequired || failure.Code == sdk.CodeMissingRequiredClientCapabilities {
 			c.failure = ServerRequestRefused
 		} else {
 			c.output.Error = failure
@@ -141,7 +195,7 @@ func (c *call) accept(result wire.Object, err error) error {
 	switch {
 	case err != nil:
 		cause := err.Error()
-		if c.failure = NoAnswer; errors.Is(err, upstream.ErrNotSent) {
+		if c.failure = NoAnswer; errors.Is(err, upstream.ErrNotRun) {
 			c.failure = ServerUnavailable
 		} else if c.stream.held {
 			cause = "the cause is not shown, since it may quote a result that narrows the task"

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -72,19 +73,21 @@ func (p *policy) obstacle(t *tool) string {
 type catalog struct {
 	link    *upstream.Link
 	changes int64
-	listed  time.Time
+	expires time.Time
 	tools   []*tool
 	byName  map[string]*tool
+	leftOut []string // those whose headers cannot be written
 }
 
 type tool struct {
 	name               string
 	definition, schema []byte
 	arguments          []byte // the encoded type; nil if the schema has none that can be enforced
+	mirrors            wire.Mirrors
 }
 
 func (g *Gateway) isCurrent(c *catalog) bool {
-	return c != nil && c.changes == g.changes.Load() && c.link.Err() == nil && time.Since(c.listed) < catalogLifetime
+	return c != nil && c.changes == g.changes.Load() && c.link.Err() == nil && time.Now().Before(c.expires)
 }
 
 // tools returns the server's tools, and lists them again if they may have changed.
@@ -106,6 +109,9 @@ func (g *Gateway) tools(ctx context.Context) (*catalog, error) {
 		return old, nil
 	}
 	c, err := g.list(ctx, old)
+	if errors.Is(err, upstream.ErrNotRun) && g.link != nil && g.link.Err() != nil { // the session had ended
+		c, err = g.list(ctx, old)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -122,12 +128,12 @@ func (g *Gateway) list(ctx context.Context, old *catalog) (*catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &catalog{link: link, changes: g.changes.Load(), listed: time.Now(), byName: map[string]*tool{}}
+	c := &catalog{link: link, changes: g.changes.Load(), expires: time.Now().Add(catalogLifetime), byName: map[string]*tool{}}
 	request, size := upstream.Request{Method: "tools/list"}, 0
 	for range maxPages {
 		var page struct {
 			Tools      []jsontext.Value `json:"tools"`
-			NextCursor string           `json:"nextCursor"`
+			NextCursor *string          `json:"nextCursor"`
 		}
 		members, err := link.Call(ctx, request)
 		result := members.JSON()
@@ -137,16 +143,24 @@ func (g *Gateway) list(ctx context.Context, old *catalog) (*catalog, error) {
 		if err == nil {
 			err = json.Unmarshal(result, &page, jsontext.AllowInvalidUTF8(true))
 		}
+		if err == nil && string(request.Params.Get("cursor")) == `""` && len(c.tools) > 0 && len(page.Tools) > 0 &&
+			bytes.Equal(page.Tools[0], c.tools[0].definition) {
+			return c, nil // the empty cursor was meant as the end
+		}
 		for i := 0; err == nil && i < len(page.Tools); i++ {
 			err = g.addTool(c, old, page.Tools[i])
 		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot list the server's tools: %w", err)
 		}
-		if page.NextCursor == "" {
+		// Zero, which many servers give, would cost a listing for each call.
+		if ttl, _ := strconv.ParseInt(string(members.Get("ttlMs")), 10, 32); ttl > 0 && time.Duration(ttl)*time.Millisecond < time.Until(c.expires) {
+			c.expires = time.Now().Add(time.Duration(ttl) * time.Millisecond)
+		}
+		if page.NextCursor == nil || *page.NextCursor == "" && !link.IsStateless() {
 			return c, nil
 		}
-		request.Params = wire.Object{}.With("cursor", wire.Quote(page.NextCursor))
+		request.Params = wire.Object{}.With("cursor", wire.Quote(*page.NextCursor))
 	}
 	return nil, errors.New("the server's list of tools does not end")
 }
@@ -160,6 +174,12 @@ func (g *Gateway) addTool(c, old *catalog, definition []byte) error {
 	t := &tool{name: members.Text("name"), definition: definition, schema: members.Get("inputSchema")}
 	if t.name == "" || c.byName[t.name] != nil {
 		return fmt.Errorf("the name %q is empty or repeated", t.name)
+	}
+	if t.mirrors, err = wire.ParseMirrors(t.schema); err != nil && g.config.URL != "" && c.link.IsStateless() {
+		if c.leftOut = append(c.leftOut, t.name); old == nil || !slices.Contains(old.leftOut, t.name) {
+			g.warn("the tool %q is left out: %v", t.name, err)
+		}
+		return nil
 	}
 	if old != nil && old.byName[t.name] != nil && bytes.Equal(old.byName[t.name].definition, definition) {
 		t = old.byName[t.name]

@@ -10,7 +10,6 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/wire"
 )
 
@@ -40,8 +39,8 @@ type notification struct {
 	size   int
 }
 
-func newStream(ctx context.Context, request *sdk.CallToolRequest, task string) *stream {
-	return &stream{ctx: context.WithoutCancel(ctx), request: request, task: task, held: gate.MustHold(ctx)}
+func newStream(ctx context.Context, request *sdk.CallToolRequest, task string, held bool) *stream {
+	return &stream{ctx: ctx, request: request, task: task, held: held}
 }
 
 func (s *stream) progress(params wire.Object) { s.add(params, false) }
@@ -87,6 +86,9 @@ func (s *stream) flush() {
 
 //nolint:staticcheck // logging is deprecated, and still in use
 func (s *stream) send(n notification) error {
+	if err := s.ctx.Err(); err != nil { // no more is said of a cancelled request
+		return err
+	}
 	if n.isLog {
 		return s.request.Session.Log(s.ctx, &sdk.LoggingMessageParams{
 			Level: sdk.LoggingLevel(n.params.Text("level")), Logger: n.params.Text("logger"), Data: json.RawMessage(n.params.Get("data")),

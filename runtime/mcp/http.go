@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 	"github.com/ctrlc-policy/ctrlc/runtime/identity"
 	"github.com/ctrlc-policy/ctrlc/runtime/internal/httpbody"
-	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/upstream"
 	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/wire"
 )
 
@@ -25,58 +25,52 @@ const (
 )
 
 // Handler serves streamable HTTP, with and without sessions. The provider identifies
-// every request, and no header of the client's goes to the server. Streams of
-// notifications end with ctx, so that a graceful shutdown waits only for calls.
-// Checking Host and Origin is left to the caller.
+// every request, and no header of the client's goes to the server. If its tokens have
+// an issuer's URL, OAuth's protected resource metadata names that.
+//
+// Streams of notifications end with ctx, so that a graceful shutdown waits only for
+// calls. Checking Host and Origin is left to the caller.
 func (g *Gateway) Handler(ctx context.Context, provider identity.Provider) http.Handler {
 	g.calls.muteLogs()
+	d := newDoor(g, provider)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w = impatientWriter{w}
-		identified, err := provider.Identify(r.Context(), r.Header)
-		if errors.Is(err, identity.ErrUnavailable) {
-			g.warn("%v", err)
-			http.Error(w, "the credential cannot be checked now", http.StatusServiceUnavailable)
-			return
-		} else if err != nil {
-			challenge := `Bearer error="invalid_token"`
-			if errors.Is(err, identity.ErrDeclined) {
-				challenge = "Bearer"
-			}
-			w.Header().Set("WWW-Authenticate", challenge)
-			http.Error(w, "a valid credential is required", http.StatusUnauthorized)
-			return
-		}
-		who := gate.Principal(identified)
-		live, cancel := context.WithCancel(context.WithValue(r.Context(), principalKey{}, who))
-		defer cancel()
-		r = r.Clone(live)
-		method, ok := readBody(w, r)
+		who, ok := d.admit(w, r)
 		if !ok {
 			return
 		}
-		if r.Method == http.MethodGet || method == "subscriptions/listen" {
+		live, cancel := context.WithCancel(context.WithValue(r.Context(), principalKey{}, who))
+		defer cancel()
+		r = r.Clone(live)
+		request, ok := readBody(w, r)
+		if !ok {
+			return
+		}
+		if r.Method == http.MethodGet || request.Method == listenMethod {
 			defer context.AfterFunc(ctx, cancel)()
+			defer context.AfterFunc(g.life, cancel)()
 			if !who.ExpiresAt.IsZero() {
 				defer time.AfterFunc(time.Until(who.ExpiresAt), cancel).Stop()
 			}
 		}
-		g.viewOf(who).serveHTTP(w, r, method)
+		w.Header().Set("X-Accel-Buffering", "no") // or a proxy may hold events back
+		g.viewOf(who).serveHTTP(w, r, request)
 	})
 }
 
 // readBody checks a POST before the SDK sees it, and answers one that it refuses.
-func readBody(w http.ResponseWriter, r *http.Request) (method string, ok bool) {
+func readBody(w http.ResponseWriter, r *http.Request) (_ *jsonrpc.Request, ok bool) {
 	if r.Method != http.MethodPost {
-		return "", true
+		return &jsonrpc.Request{Extra: wire.Object(nil)}, true
 	}
 	if !httpbody.IsJSON(r.Header) {
 		http.Error(w, "send application/json in UTF-8, uncompressed", http.StatusUnsupportedMediaType)
-		return "", false
+		return nil, false
 	}
 	body, err := io.ReadAll(io.LimitReader(r.Body, wire.MaxMessage+1))
 	if err != nil {
 		http.Error(w, "the body is incomplete", http.StatusBadRequest)
-		return "", false
+		return nil, false
 	}
 	status, rejection := http.StatusRequestEntityTooLarge, wire.TooLarge
 	if len(body) <= wire.MaxMessage {
@@ -85,14 +79,61 @@ func readBody(w http.ResponseWriter, r *http.Request) (method string, ok bool) {
 			// The server's read timeout would otherwise end a long call.
 			_ = http.NewResponseController(w).SetReadDeadline(time.Time{})
 			r.Body = io.NopCloser(bytes.NewReader(body))
-			return request.Method, true
+			return request, true
 		}
 		status, rejection = http.StatusBadRequest, malformed
 	}
+	reject(w, status, rejection)
+	return nil, false
+}
+
+func reject(w http.ResponseWriter, status int, rejection *wire.Rejection) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_, _ = w.Write(rejection.JSON())
-	return "", false
+}
+
+// checkHeaders makes sure that what a proxy may have acted on is what the body says. The
+// SDK reads only the first of a repeated header, decodes no name, and lacks the tools.
+func (g *Gateway) checkHeaders(header http.Header, request *jsonrpc.Request, meta wire.Object) *wire.Rejection {
+	params, version, wrong := request.Extra.(wire.Object), meta.Text(sdk.MetaKeyProtocolVersion), ""
+	switch {
+	case version == "":
+		return lacksVersion(request.ID)
+	case !slices.Equal(header[wire.VersionHeader], []string{version}):
+		wrong = wire.VersionHeader
+	case version != wire.Stateless:
+		return wire.UnsupportedVersion(request.ID, version)
+	case !slices.Equal(header[wire.MethodHeader], []string{request.Method}):
+		wrong = wire.MethodHeader
+	case request.Method == "tools/call":
+		name, ok := wire.ReadHeader(header, wire.NameHeader)
+		if !ok || name != params.Text("name") {
+			wrong = wire.NameHeader
+		} else if t := g.catalog.Load().byName[name]; t != nil {
+			wrong = t.mirrors.Mismatch(header, params.Get("arguments"))
+		}
+		header.Set(wire.NameHeader, name)
+	}
+	if wrong == "" {
+		return nil
+	}
+	return wire.Reject(request.ID, sdk.CodeHeaderMismatch, "the header "+wrong+" must be given once if the body has its value, and agree with it")
+}
+
+func (v *view) stream(w http.ResponseWriter, r *http.Request, s *subscription) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("Cache-Control", "no-cache, no-transform")
+	send := func(message []byte) error {
+		event := []byte(":\n\n")
+		if message != nil {
+			event = slices.Concat([]byte("event: message\ndata: "), message, []byte("\n\n"))
+		}
+		_, err := w.Write(event)
+		return errors.Join(err, http.NewResponseController(w).Flush())
+	}
+	s.serve(r.Context(), v, principalOf(r.Context(), nil), send)
+	_ = send(s.result(v.gateway)) // the client may have gone
 }
 
 // httpHandlers are two, because the SDK serves the newer protocol only without sessions.
@@ -113,13 +154,27 @@ func (v *view) newHTTPHandlers() httpHandlers {
 	return httpHandlers{handler(true), handler(false)}
 }
 
-func (v *view) serveHTTP(w http.ResponseWriter, r *http.Request, method string) {
+func (v *view) serveHTTP(w http.ResponseWriter, r *http.Request, request *jsonrpc.Request) {
 	r.Header.Set("Authorization", "Bearer identified") // the client's has done its work
-	if r.Header.Get("Mcp-Protocol-Version") >= upstream.Stateless {
+	meta, rejection := metaOf(request)
+	stateless := r.Header.Get(wire.VersionHeader) >= wire.Stateless || meta.Get(sdk.MetaKeyProtocolVersion) != nil
+	if rejection == nil && stateless && request.IsCall() {
+		rejection = v.gateway.checkHeaders(r.Header, request, meta)
+	}
+	if rejection != nil {
+		reject(w, http.StatusBadRequest, rejection)
+		return
+	}
+	if s := subscriptionOf(request, meta); s != nil {
+		v.stream(w, r, s)
+		return
+	}
+	if stateless {
+		r.Header.Del("Last-Event-Id") // which this version ignores, and the SDK refuses
 		v.http().stateless.ServeHTTP(w, r)
 		return
 	}
-	if method == "initialize" { // many clients never end their sessions
+	if request.Method == "initialize" { // many clients never end their sessions
 		if sessions := slices.Collect(v.server.Sessions()); len(sessions) >= maxSessions {
 			_ = sessions[0].Close()
 		}

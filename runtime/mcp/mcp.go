@@ -1,19 +1,22 @@
 // Package mcp puts a Model Context Protocol server behind a gate.
 //
-// A [Gateway] is a server to its clients and a client to the server, and passes on
-// nothing that a client sent. It offers the tools that might run, and for a call that
-// the gate permits it sends the decided arguments in a request of its own. Resources,
-// prompts and the server's requests to the client are refused.
+// [Open] starts or reaches the server, and returns a [Gateway] that stands in for it:
+// [Gateway.Serve] speaks to one client over a pair of streams, and [Gateway.Handler] to
+// many over HTTP. Clients and the server may each speak 2026-07-28 or an earlier version.
+//
+// A gateway passes on nothing that a client sent. It offers the tools that might run,
+// and for a call that the gate permits it sends the decided arguments in a request of
+// its own. Any other call gets an error result, with its reason under [RefusalKey].
+// Resources, prompts and the server's requests to the client are refused.
 package mcp
 
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,40 +24,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
-	"github.com/ctrlc-policy/ctrlc/lang/argtype"
-	"github.com/ctrlc-policy/ctrlc/lang/pattern"
-	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/upstream"
+	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/wire"
 )
-
-// Config says which server a gateway guards, and with which gate.
-type Config struct {
-	// Host is the gate, and Bundle the policy that it was opened with.
-	Host   *gate.Host
-	Bundle *bundle.Bundle
-	// Prefix makes the tool t the action Prefix.t.
-	Prefix string
-	// ArgumentType reads a tool's live schema as a catalog's was read. Use compiler.ToolArguments.
-	ArgumentType func(inputSchema []byte) (*argtype.Type, error)
-
-	// Command starts a server that speaks on its standard streams, with Env as its
-	// whole environment. What it writes to its standard error goes to Stderr.
-	Command, Env []string
-	Stderr       io.Writer
-	// URL, in place of Command, reaches a server over streamable HTTP. Transport may
-	// add the gateway's own credential.
-	URL       string
-	Transport http.RoundTripper
-
-	// Instructions passes on the text that the server addresses to the model.
-	Instructions bool
-	// HowToApprove returns what a person must do to answer a request.
-	HowToApprove func(approval string) string
-	// Warn is told what an operator should know. Its text may quote the server.
-	Warn func(message string)
-	// Version is the gateway's, for the protocol's greetings.
-	Version string
-}
 
 // pollInterval is the time between looks for what another process has changed.
 const pollInterval = 500 * time.Millisecond
@@ -63,6 +35,8 @@ const pollInterval = 500 * time.Millisecond
 type Gateway struct {
 	config       Config
 	self         *sdk.Implementation
+	selfMeta     []byte // a result's _meta that has only self
+	server       upstream.Server
 	instructions string
 	life         context.Context
 	end          context.CancelCauseFunc
@@ -77,7 +51,8 @@ type Gateway struct {
 	catalog atomic.Pointer[catalog]
 	changes atomic.Int64 // counts the server's notices that its tools changed
 
-	calls *inFlight
+	calls   *inFlight
+	awaited awaited
 
 	mu    sync.Mutex
 	views map[viewKey]*view
@@ -85,10 +60,10 @@ type Gateway struct {
 
 // Open starts or reaches the server, and compares its tools with the bundle.
 func Open(ctx context.Context, config Config) (*Gateway, error) {
-	if config.Host == nil || config.Bundle == nil || config.ArgumentType == nil || (len(config.Command) == 0) == (config.URL == "") {
-		return nil, errors.New("a gateway needs Host, Bundle, ArgumentType, and either Command or URL")
+	if config.Host == nil || config.Bundle == nil || config.ArgumentType == nil {
+		return nil, errors.New("a gateway needs Host, Bundle and ArgumentType")
 	}
-	if err := CheckPrefix(config.Prefix); err != nil {
+	if err := config.Check(); err != nil {
 		return nil, err
 	}
 	g := &Gateway{
@@ -96,6 +71,8 @@ func Open(ctx context.Context, config Config) (*Gateway, error) {
 		policy: newPolicy(config.Bundle, config.Prefix), wake: make(chan struct{}, 1), listing: make(chan struct{}, 1),
 		calls: &inFlight{stderr: cmp.Or(config.Stderr, io.Discard)}, views: map[viewKey]*view{},
 	}
+	self, _ := json.Marshal(g.self) // strings only
+	g.selfMeta, g.server = wire.Object{}.With(sdk.MetaKeyServerInfo, self).JSON(), config.server(g.calls)
 	g.life, g.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	tools, err := g.tools(ctx)
 	if err != nil {
@@ -108,14 +85,6 @@ func Open(ctx context.Context, config Config) (*Gateway, error) {
 	g.polling.Go(func() { g.poll(nil, g.relist) })
 	g.polling.Go(func() { g.poll(g.wake, g.announceChanges) })
 	return g, nil
-}
-
-// CheckPrefix says why no action's name can start with prefix, or returns nil.
-func CheckPrefix(prefix string) error {
-	if !pattern.IsLiteral(prefix) || pattern.Actions.Check(prefix) != nil || strings.HasSuffix(prefix, ".") {
-		return fmt.Errorf("%q cannot start an action's name; write an exact name with no final dot", prefix)
-	}
-	return nil
 }
 
 // Swap puts another bundle in force, in the gate too. If it fails, the old one stays.
@@ -176,7 +145,7 @@ func (g *Gateway) connected(ctx context.Context) (*upstream.Link, error) {
 		}
 		_ = g.link.Close() // it is lost already
 	}
-	link, err := upstream.Connect(ctx, g.self, g.transport, upstream.Events{ToolsChanged: g.toolsChanged, Log: g.calls.log})
+	link, err := upstream.Connect(ctx, g.self, g.server, upstream.Events{ToolsChanged: g.toolsChanged, Log: g.calls.log})
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect to the server: %w", err)
 	}
@@ -189,19 +158,15 @@ func (g *Gateway) connected(ctx context.Context) (*upstream.Link, error) {
 	return link, nil
 }
 
-func (g *Gateway) transport() sdk.Transport {
-	if g.config.URL != "" {
-		return upstream.Remote(g.config.URL, g.config.Transport)
-	}
-	return &upstream.Child{Argv: g.config.Command, Env: g.config.Env, Stderr: g.calls}
-}
-
 func (g *Gateway) toolsChanged() { g.changes.Add(1) }
 
 // lookAgain brings the next announcement forward.
-func (g *Gateway) lookAgain() {
+func (g *Gateway) lookAgain() { signal(g.wake) }
+
+// signal leaves one signal waiting, however often it is called.
+func signal(c chan<- struct{}) {
 	select {
-	case g.wake <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }

@@ -28,8 +28,9 @@ func (g *Gateway) Serve(ctx context.Context, who gate.Principal, in io.Reader, o
 	defer cancel()
 	conn := &lineConn{
 		view: g.viewOf(who), in: bufio.NewReaderSize(in, 64<<10), out: out, turn: make(chan struct{}),
-		requests: make(chan *jsonrpc.Request), closed: make(chan struct{}), unanswered: map[jsonrpc.ID]context.CancelFunc{},
+		requests: make(chan *jsonrpc.Request), closed: make(chan struct{}), unanswered: map[jsonrpc.ID]pending{},
 	}
+	conn.open, conn.end = context.WithCancel(ctx)
 	session, err := conn.view.server.Connect(ctx, conn, nil)
 	if err != nil {
 		return err
@@ -54,9 +55,13 @@ type lineConn struct {
 	view    *view
 	session *sdk.ServerSession
 
-	in    *bufio.Reader
-	turn  chan struct{} // hands in to the goroutine that waits for it
-	spare atomic.Bool   // one does
+	in      *bufio.Reader
+	turn    chan struct{} // hands in to the goroutine that waits for it
+	spare   atomic.Bool   // one does
+	greeted bool          // by initialize; it goes with the turn
+
+	open context.Context // ends when there will be no more requests
+	end  context.CancelFunc
 
 	requests chan *jsonrpc.Request
 	closed   chan struct{}
@@ -66,9 +71,14 @@ type lineConn struct {
 	out     io.Writer
 
 	mu         sync.Mutex
-	unanswered map[jsonrpc.ID]context.CancelFunc // nil for those that the SDK has
+	unanswered map[jsonrpc.ID]pending
 	answering  int
-	ending     bool
+}
+
+// pending is a request, whose context ends if the client cancels it.
+type pending struct {
+	ctx    context.Context
+	cancel context.CancelFunc
 }
 
 func (c *lineConn) Connect(context.Context) (sdk.Connection, error) { return c, nil }
@@ -79,12 +89,12 @@ func (c *lineConn) Close() error {
 	return nil
 }
 
-func (c *lineConn) closeWhenAnswered() { c.update(func() { c.ending = true }) }
+func (c *lineConn) closeWhenAnswered() { c.update(c.end) }
 
 func (c *lineConn) update(change func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if change(); c.ending && len(c.unanswered)+c.answering == 0 {
+	if change(); len(c.unanswered)+c.answering == 0 && c.open.Err() != nil {
 		_ = c.Close()
 	}
 }
@@ -152,28 +162,13 @@ func (c *lineConn) take(ctx context.Context, line []byte) (call func()) {
 		return nil
 	}
 	params := request.Extra.(wire.Object)
-	switch {
-	case !request.IsCall():
-		if id, _ := wire.ParseID(params.Get("requestId")); request.Method == "notifications/cancelled" {
-			c.update(func() {
-				if cancel := c.unanswered[id]; cancel != nil {
-					cancel()
-				}
-			})
-		}
-	case request.Method != "subscriptions/listen": // which has no end
-		var cancel context.CancelFunc
-		if plain, version := plainCall(c.session, request.Method, params); plain != nil {
-			ctx, cancel = context.WithCancel(ctx)
-			call = func() {
-				defer cancel()
-				c.call(ctx, request.ID, plain, version)
-			}
-		}
-		if !c.expect(request.ID, cancel) {
-			c.writeOrClose(wire.IDInUse.JSON())
+	if request.IsCall() {
+		if call, rejection = c.begin(ctx, request); rejection != nil {
+			c.writeOrClose(rejection.JSON())
 			return nil
 		}
+	} else if id, _ := wire.ParseID(params.Get("requestId")); request.Method == "notifications/cancelled" {
+		c.cancel(id)
 	}
 	if call == nil {
 		select {
@@ -184,31 +179,74 @@ func (c *lineConn) take(ctx context.Context, line []byte) (call func()) {
 	return call
 }
 
+// begin returns nothing for a request that is the SDK's to answer.
+func (c *lineConn) begin(ctx context.Context, request *jsonrpc.Request) (call func(), _ *wire.Rejection) {
+	meta, rejection := metaOf(request)
+	if rejection != nil {
+		return nil, rejection
+	}
+	c.greeted = c.greeted || request.Method == "initialize"
+	if !c.greeted && request.Method != "ping" && meta.Get(sdk.MetaKeyProtocolVersion) == nil {
+		return nil, lacksVersion(request.ID) // the SDK would go by an earlier request's
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	if !c.expect(request.ID, pending{ctx, cancel}) {
+		cancel()
+		return nil, wire.IDInUse
+	}
+	if plain, version := plainCall(c.session, request.Method, request.Extra.(wire.Object), meta); plain != nil {
+		return func() { c.call(ctx, request.ID, plain, version) }, nil
+	} else if s := subscriptionOf(request, meta); s != nil {
+		return func() { c.listen(ctx, s) }, nil
+	}
+	return nil, nil
+}
+
+func (c *lineConn) cancel(id jsonrpc.ID) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if p, ok := c.unanswered[id]; ok {
+		p.cancel()
+	}
+}
+
 // expect reports whether the id is free.
-func (c *lineConn) expect(id jsonrpc.ID, cancel context.CancelFunc) bool {
+func (c *lineConn) expect(id jsonrpc.ID, p pending) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	_, taken := c.unanswered[id]
 	if !taken {
-		c.unanswered[id] = cancel
-	} else if cancel != nil {
-		cancel()
+		c.unanswered[id] = p
 	}
 	return !taken
 }
 
 func (c *lineConn) call(ctx context.Context, id jsonrpc.ID, request *sdk.CallToolRequest, version string) {
 	result, err := c.view.call(ctx, request)
-	switch {
-	case ctx.Err() != nil: // a cancelled request gets no answer
-		c.update(func() { delete(c.unanswered, id) })
-		return
-	case err != nil:
-		err = c.Write(ctx, &jsonrpc.Response{ID: id, Error: err})
-	default:
-		err = c.answer(id, wire.EncodeResult(id, inVersion(result, version)))
+	if err != nil {
+		err = c.Write(ctx, &jsonrpc.Response{ID: id, Error: errorIn(version, err)})
+	} else {
+		err = c.answer(id, wire.EncodeResult(id, c.view.gateway.resultIn(version, result)))
 	}
 	if err != nil {
+		_ = c.Close()
+	}
+}
+
+func (c *lineConn) listen(ctx context.Context, s *subscription) {
+	live, end := context.WithCancel(ctx)
+	defer end()
+	defer context.AfterFunc(c.open, end)()
+	s.serve(live, c.view, principalOf(ctx, nil), func(message []byte) error {
+		if message == nil {
+			return nil
+		}
+		return c.writeLine(message)
+	})
+	if s.wantsTools && ctx.Err() == nil {
+		c.writeOrClose(s.notice("cancelled", `,"requestId":`+string(wire.IDJSON(s.id))))
+	}
+	if c.answer(s.id, s.result(c.view.gateway)) != nil {
 		_ = c.Close()
 	}
 }
@@ -234,12 +272,21 @@ func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {
 }
 
 // answer frees the id before the client can use it again, and closes only after the write.
+// A cancelled request gets none.
 func (c *lineConn) answer(id jsonrpc.ID, line []byte) error {
+	var cancelled bool
 	c.update(func() {
+		if p, ok := c.unanswered[id]; ok {
+			cancelled = p.ctx.Err() != nil
+			p.cancel()
+		}
 		delete(c.unanswered, id)
 		c.answering++
 	})
 	defer c.update(func() { c.answering-- })
+	if cancelled {
+		return nil
+	}
 	return c.writeLine(line)
 }
 

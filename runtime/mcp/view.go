@@ -11,7 +11,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
-	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/upstream"
 	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/wire"
 )
 
@@ -31,7 +30,8 @@ type view struct {
 	who       gate.Principal // as last identified
 	used      time.Time
 	shown     *catalog
-	announced []*tool // nil until the tools have been listed
+	announced []*tool                // nil until the tools have been listed
+	listeners map[chan struct{}]bool // each subscription's signal
 }
 
 func (g *Gateway) viewOf(who gate.Principal) *view {
@@ -43,7 +43,7 @@ func (g *Gateway) viewOf(who gate.Principal) *view {
 		if len(g.views) > 0 {
 			g.calls.muteLogs()
 		}
-		v = &view{gateway: g, shown: g.catalog.Load(), server: sdk.NewServer(g.self, &sdk.ServerOptions{
+		v = &view{gateway: g, listeners: map[chan struct{}]bool{}, shown: g.catalog.Load(), server: sdk.NewServer(g.self, &sdk.ServerOptions{
 			Instructions: g.instructions,
 			Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}, Logging: &sdk.LoggingCapabilities{}}, //nolint:staticcheck // deprecated, and still in use
 			SetCacheable: func(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { c.CacheScope = "private" },
@@ -64,7 +64,7 @@ func (g *Gateway) connectedViews() (connected []*view) {
 	defer g.mu.Unlock()
 	for key, v := range g.views {
 		v.mu.Lock()
-		if slices.Collect(v.server.Sessions()) != nil {
+		if len(v.listeners) > 0 || slices.Collect(v.server.Sessions()) != nil {
 			connected = append(connected, v)
 		} else if time.Since(v.used) > idleTimeout {
 			delete(g.views, key)
@@ -79,18 +79,27 @@ func (v *view) dispatch(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 		switch r := request.(type) {
 		case *sdk.CallToolRequest:
+			if !isLogLevel(r.Params.Meta[sdk.MetaKeyLogLevel]) { //nolint:staticcheck // deprecated, and still in use
+				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "there is no such log level"}
+			}
 			result, err := v.call(ctx, r)
-			return reply(result, r.ProtocolVersion(), err)
+			return v.gateway.reply(result, r.ProtocolVersion(), err)
 		case *sdk.ListToolsRequest:
 			result, err := v.list(ctx, r)
-			return reply(result, r.ProtocolVersion(), err)
+			return v.gateway.reply(result, r.ProtocolVersion(), err)
 		}
-		if strings.HasPrefix(method, "notifications/") ||
-			slices.Contains([]string{"initialize", "server/discover", "ping", "logging/setLevel", "subscriptions/listen"}, method) {
+		if method == listenMethod { // a sound one does not come this way
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "a subscription needs notifications, and the _meta of " + wire.Stateless}
+		}
+		if strings.HasPrefix(method, "notifications/") || slices.Contains([]string{"initialize", "server/discover", "ping", "logging/setLevel"}, method) {
 			return next(ctx, method, request)
 		}
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "the gateway offers only tools"}
 	}
+}
+
+func isLogLevel(level any) bool {
+	return slices.Contains([]any{nil, "debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}, level)
 }
 
 func (v *view) list(ctx context.Context, r *sdk.ListToolsRequest) (wire.Object, error) {
@@ -106,11 +115,7 @@ func (v *view) list(ctx context.Context, r *sdk.ListToolsRequest) (wire.Object, 
 		v.gateway.warn("%v", err)
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: gate.Reason(err)}
 	}
-	v.mu.Lock()
-	if v.announced == nil {
-		v.announced = offered
-	}
-	v.mu.Unlock()
+	v.watchFrom(offered)
 
 	list := []byte{'['}
 	for i, t := range offered {
@@ -120,10 +125,19 @@ func (v *view) list(ctx context.Context, r *sdk.ListToolsRequest) (wire.Object, 
 		list = append(list, t.definition...)
 	}
 	result := wire.Object{}.With("tools", append(list, ']'))
-	if r.ProtocolVersion() >= upstream.Stateless {
+	if r.ProtocolVersion() >= wire.Stateless {
 		result = result.With("ttlMs", []byte("0")).With("cacheScope", []byte(`"private"`))
 	}
 	return result, nil
+}
+
+// watchFrom starts the announcements of changes, unless they have started.
+func (v *view) watchFrom(offered []*tool) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.announced == nil {
+		v.announced = offered
+	}
 }
 
 // offered returns the tools that might run, and is never nil.
@@ -166,29 +180,10 @@ func (v *view) announceChange(ctx context.Context) {
 	}
 	v.mu.Lock()
 	v.announced = offered
+	for changed := range v.listeners {
+		signal(changed)
+	}
 	v.mu.Unlock()
-	// The SDK notifies only when its own tools change. Nothing lists or calls this one.
+	// The SDK notifies sessions only when its own tools change. Nothing lists or calls this one.
 	v.server.AddTool(&sdk.Tool{Name: "changed", InputSchema: map[string]any{"type": "object"}}, nil)
-}
-
-// rawResult is a result that the SDK writes as it stands.
-type rawResult struct {
-	sdk.ResultBase
-	json []byte
-}
-
-func (r *rawResult) MarshalJSON() ([]byte, error) { return r.json, nil }
-
-func reply(result wire.Object, version string, err error) (sdk.Result, error) {
-	if err != nil {
-		return nil, err
-	}
-	return &rawResult{json: inVersion(result, version).JSON()}, nil
-}
-
-func inVersion(result wire.Object, version string) wire.Object {
-	if version >= upstream.Stateless {
-		return result.With("resultType", []byte(`"complete"`))
-	}
-	return result.Without("resultType")
 }

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/wire"
 )
@@ -24,8 +23,10 @@ const (
 	stopTimeout = time.Second // for a child to exit, before each harsher signal
 )
 
-// Child is a transport to a server that it starts. Unlike the SDK's, it survives a
-// server that prints a banner among its messages, as many do.
+var errTooLarge = fmt.Errorf("the server sent a message larger than %d MiB", maxAnswer>>20)
+
+// Child is a server that is started for the link. Unlike the SDK's transport, this
+// survives one that prints a banner among its messages, as many do.
 type Child struct {
 	// Env is the server's whole environment.
 	Argv, Env []string
@@ -33,9 +34,8 @@ type Child struct {
 	Stderr io.Writer
 }
 
-// Connect starts the server.
-func (c *Child) Connect(ctx context.Context) (sdk.Connection, error) {
-	running, terminate := context.WithCancel(context.WithoutCancel(ctx))
+func (c *Child) connect(*Link) (connection, error) {
+	running, terminate := context.WithCancel(context.Background())
 	cmd := exec.CommandContext(running, c.Argv[0], c.Argv[1:]...)
 	cmd.Env, cmd.Stderr, cmd.WaitDelay = append([]string{}, c.Env...), c.Stderr, stopTimeout
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
@@ -69,26 +69,24 @@ type childConn struct {
 	stdin   io.Writer
 }
 
-func (c *childConn) SessionID() string { return "" }
-func (c *childConn) Close() error      { return c.stop() }
+func (c *childConn) Close() error { return c.stop() }
 
-// Read has one caller, and ends with the server.
-func (c *childConn) Read(context.Context) (jsonrpc.Message, error) {
+// read ends with the server, and says why.
+func (c *childConn) read(route func(jsonrpc.Message)) error {
 	for c.lines.Scan() {
 		line := bytes.Clone(bytes.TrimSpace(c.lines.Bytes()))
 		if message, err := wire.ParseAnswer(line); err == nil {
-			return message, nil
+			route(message)
 		} else if answer := salvage(line); answer != nil {
-			return answer, nil
-		}
-		if len(line) > 0 {
+			route(answer)
+		} else if len(line) > 0 {
 			fmt.Fprintf(c.stray, "%s\n", line)
 		}
 	}
 	if errors.Is(c.lines.Err(), bufio.ErrTooLong) {
-		return nil, fmt.Errorf("the server sent a message larger than %d MiB", maxAnswer>>20)
+		return errTooLarge
 	}
-	return nil, cmp.Or(c.lines.Err(), io.EOF)
+	return cmp.Or(c.lines.Err(), errors.New("the server closed the connection"))
 }
 
 // salvage finds the answer in a line that is not a message, or its call would wait

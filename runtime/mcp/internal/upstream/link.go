@@ -1,18 +1,15 @@
 // Package upstream is the gateway's connection to the server behind it. The SDK's
-// client negotiates the protocol. Calls go beside that client, on its transport,
+// client negotiates the protocol. Calls go beside that client, on its connection,
 // because it would round the numbers in a result and reorder results and progress.
 package upstream
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"maps"
-	"net"
 	"slices"
-	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -22,9 +19,6 @@ import (
 	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/wire"
 )
 
-// Stateless is the first version of the protocol that has no handshake.
-const Stateless = "2026-07-28"
-
 const (
 	idPrefix       = "ctrlc-"
 	listenMethod   = "subscriptions/listen"
@@ -33,8 +27,9 @@ const (
 	relistenDelay  = time.Second
 )
 
-// ErrNotSent is wrapped by the error of a call that cannot have reached the server.
-var ErrNotSent = errors.New("the call was not sent")
+// ErrNotRun is wrapped by the error of a call that never reached the server, or that
+// the protocol has it turn away unread.
+var ErrNotRun = errors.New("the call did not run")
 
 var errMalformed = errors.New("the server sent a malformed message")
 
@@ -46,18 +41,30 @@ type Events struct {
 	Log          func(params wire.Object)
 }
 
+// Server is a [Child] or a [Remote].
+type Server interface {
+	connect(*Link) (connection, error)
+}
+
+// connection gives what it receives to its link's route.
+type connection interface {
+	Write(context.Context, jsonrpc.Message) error
+	Close() error
+}
+
 // Link is one connection to a server.
 type Link struct {
 	// Instructions are what the server wants a model to read.
 	Instructions string
 
-	conn    sdk.Connection
+	conn    connection
 	session *sdk.ClientSession
 	events  Events
 	meta    wire.Object // what every request carries, if the server is stateless
 	forSDK  chan jsonrpc.Message
 	alive   context.Context
 	fail    context.CancelCauseFunc
+	agreed  atomic.Bool // on a stateless version
 
 	mu      sync.Mutex
 	serial  int64
@@ -66,29 +73,31 @@ type Link struct {
 
 // Connect negotiates the newest protocol that the server speaks. Some older servers
 // answer the newer greeting by exiting or with silence, so it then tries once more without it.
-func Connect(ctx context.Context, self *sdk.Implementation, transport func() sdk.Transport, events Events) (l *Link, err error) {
-	for _, version := range [...]string{Stateless, lastHandshake} {
-		if l, err = connect(ctx, self, transport(), events, version); err == nil || ctx.Err() != nil {
+func Connect(ctx context.Context, self *sdk.Implementation, server Server, events Events) (l *Link, err error) {
+	for _, version := range [...]string{wire.Stateless, lastHandshake} {
+		if l, err = connect(ctx, self, server, events, version); err == nil || ctx.Err() != nil {
 			break
 		}
 	}
 	return l, err
 }
 
-func connect(ctx context.Context, self *sdk.Implementation, transport sdk.Transport, events Events, version string) (*Link, error) {
+func connect(ctx context.Context, self *sdk.Implementation, server Server, events Events, version string) (_ *Link, err error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	conn, err := transport.Connect(ctx)
-	if err != nil {
+	l := &Link{events: events, forSDK: make(chan jsonrpc.Message), pending: map[string]*exchange{}}
+	l.alive, l.fail = context.WithCancelCause(context.WithoutCancel(ctx))
+	if l.conn, err = server.connect(l); err != nil {
+		l.fail(err)
 		return nil, err
 	}
-	l := &Link{conn: conn, events: events, forSDK: make(chan jsonrpc.Message), pending: map[string]*exchange{}}
-	l.alive, l.fail = context.WithCancelCause(context.WithoutCancel(ctx))
-	go l.read()
+	if child, ok := l.conn.(*childConn); ok {
+		go func() { l.fail(child.read(l.route)) }()
+	}
 	client := sdk.NewClient(self, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
 	if l.session, err = client.Connect(ctx, sdkSide{l}, &sdk.ClientSessionOptions{ProtocolVersion: version}); err != nil {
 		l.fail(err)
-		return nil, errors.Join(err, conn.Close())
+		return nil, errors.Join(err, l.conn.Close())
 	}
 	agreed := l.session.InitializeResult()
 	l.Instructions = agreed.Instructions
@@ -97,7 +106,8 @@ func connect(ctx context.Context, self *sdk.Implementation, transport sdk.Transp
 		offers = &sdk.ServerCapabilities{}
 	}
 	announces := offers.Tools != nil && offers.Tools.ListChanged
-	if agreed.ProtocolVersion >= Stateless {
+	if agreed.ProtocolVersion >= wire.Stateless {
+		l.agreed.Store(true)
 		info, _ := json.Marshal(self) // strings only
 		l.meta = l.meta.With(sdk.MetaKeyProtocolVersion, wire.Quote(agreed.ProtocolVersion)).
 			With(sdk.MetaKeyClientCapabilities, []byte("{}")).With(sdk.MetaKeyClientInfo, info)
@@ -106,11 +116,8 @@ func connect(ctx context.Context, self *sdk.Implementation, transport sdk.Transp
 		}
 		return l, nil
 	}
-	if remote, ok := transport.(*remote); ok {
-		remote.version.Store(&agreed.ProtocolVersion)
-		if announces {
-			go l.keepListening(func() bool { return remote.listen(l) })
-		}
+	if remote, ok := l.conn.(*remoteConn); ok && announces {
+		go l.keepListening(remote.listen)
 	}
 	if offers.Logging != nil { //nolint:staticcheck // deprecated, and still in use
 		_ = l.session.SetLoggingLevel(ctx, &sdk.SetLoggingLevelParams{Level: "debug"}) //nolint:staticcheck // calls work without it
@@ -120,22 +127,26 @@ func connect(ctx context.Context, self *sdk.Implementation, transport sdk.Transp
 
 // keepListening opens the server's stream of notices again whenever it ends, until
 // listen says that the server has none.
-func (l *Link) keepListening(listen func() (again bool)) {
-	for listen() {
-		l.events.ToolsChanged()
-		select {
-		case <-l.alive.Done():
+func (l *Link) keepListening(listen func() (again bool, after time.Duration)) {
+	for {
+		again, after := listen()
+		if !again {
 			return
-		case <-time.After(relistenDelay):
+		}
+		if l.events.ToolsChanged(); !sleep(l.alive, after) {
+			return
 		}
 	}
 }
 
-func (l *Link) subscribe() bool {
+func (l *Link) subscribe() (again bool, after time.Duration) {
 	_, err := l.Call(l.alive, Request{Method: listenMethod, Params: wire.Object{}.With("notifications", []byte(`{"toolsListChanged":true}`))})
 	refusal, refused := errors.AsType[*jsonrpc.Error](err)
-	return !refused || refusal.Code != jsonrpc.CodeMethodNotFound
+	return !refused || refusal.Code != jsonrpc.CodeMethodNotFound, relistenDelay
 }
+
+// IsStateless reports whether the server speaks a version without a handshake.
+func (l *Link) IsStateless() bool { return l.agreed.Load() }
 
 // Done is closed when the connection is lost.
 func (l *Link) Done() <-chan struct{} { return l.alive.Done() }
@@ -148,22 +159,6 @@ func (l *Link) Close() error {
 	l.fail(sdk.ErrConnectionClosed)
 	_ = l.session.Close() // which only repeats what the connection says
 	return l.conn.Close()
-}
-
-func (l *Link) read() {
-	for {
-		message, err := l.conn.Read(l.alive)
-		if errors.Is(err, io.EOF) {
-			err = errors.New("the server closed the connection")
-		} else if _, ours := l.conn.(*childConn); err != nil && !ours {
-			err = errors.New("the server's session ended, or it sent a malformed message") // the SDK would quote a result that may be held
-		}
-		if err != nil {
-			l.fail(err)
-			return
-		}
-		l.route(message)
-	}
 }
 
 func (l *Link) route(message jsonrpc.Message) {
@@ -210,6 +205,10 @@ func (l *Link) notice(m *jsonrpc.Request) {
 	switch m.Method {
 	case "notifications/tools/list_changed", "notifications/subscriptions/acknowledged":
 		l.events.ToolsChanged()
+	case "notifications/cancelled": // how a server ends a subscription
+		if x := l.find(params.Text("requestId")); x != nil && x.method == listenMethod {
+			x.finish(&jsonrpc.Response{Error: context.Canceled})
+		}
 	case "notifications/message":
 		l.events.Log(params)
 	case "notifications/progress":
@@ -232,88 +231,11 @@ func (l *Link) find(id string) *exchange {
 	return l.pending[id]
 }
 
-// Request is one call to the server.
-type Request struct {
-	Method string
-	Params wire.Object
-	// Progress, if set, asks for the call's progress.
-	Progress func(params wire.Object)
-	// Logs asks a stateless server for log messages.
-	Logs bool
-}
-
-type exchange struct {
-	method   string
-	progress func(wire.Object)
-	answer   chan *jsonrpc.Response
-}
-
-func (x *exchange) finish(r *jsonrpc.Response) {
-	select {
-	case x.answer <- r:
-	default: // only the first counts
-	}
-}
-
-// Call returns the server's result. The error is a [*jsonrpc.Error] only if the server sent it.
-func (l *Link) Call(ctx context.Context, r Request) (wire.Object, error) {
-	x := &exchange{r.Method, r.Progress, make(chan *jsonrpc.Response, 1)}
-	l.mu.Lock()
-	l.serial++
-	name := idPrefix + strconv.FormatInt(l.serial, 10)
-	l.pending[name] = x
-	l.mu.Unlock()
-	defer func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		delete(l.pending, name)
-	}()
-
-	meta := l.meta
-	if r.Logs && meta != nil {
-		meta = meta.With(sdk.MetaKeyLogLevel, []byte(`"debug"`)) //nolint:staticcheck // deprecated, and still in use
-	}
-	if r.Progress != nil {
-		meta = meta.With("progressToken", wire.Quote(name))
-	}
-	if meta != nil {
-		r.Params = r.Params.With("_meta", meta.JSON())
-	}
-	id, _ := jsonrpc.MakeID(name) // a string is always an id
-	// A write to a pipe ignores its context.
-	go func() {
-		if err := l.conn.Write(ctx, &jsonrpc.Request{ID: id, Method: r.Method, Params: r.Params.JSON()}); err != nil {
-			x.finish(&jsonrpc.Response{Error: writeError(err)})
-		}
-	}()
-	select {
-	case response := <-x.answer:
-		return wire.ResultOf(response)
-	case <-ctx.Done():
-		go l.send(&jsonrpc.Request{Method: "notifications/cancelled", Params: wire.Object{}.With("requestId", wire.Quote(name)).JSON()})
-		return nil, ctx.Err()
-	case <-l.alive.Done():
-		x.finish(&jsonrpc.Response{Error: ownError(l.Err())})
-		response := <-x.answer // the server's, if it answered before it left
-		return wire.ResultOf(response)
-	}
-}
-
-func writeError(err error) error {
-	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
-		return fmt.Errorf("%w: %w", ErrNotSent, failure)
-	}
-	return ownError(err)
-}
-
-// ownError keeps the SDK's errors, some of which are of the same type, from passing for the server's.
-func ownError(err error) error { return errors.New(err.Error()) }
-
 // sdkSide is the link as the SDK's client sees it.
 type sdkSide struct{ link *Link }
 
 func (s sdkSide) Connect(context.Context) (sdk.Connection, error) { return s, nil }
-func (s sdkSide) SessionID() string                               { return s.link.conn.SessionID() }
+func (s sdkSide) SessionID() string                               { return "" }
 
 func (s sdkSide) Close() error {
 	s.link.fail(sdk.ErrConnectionClosed)

@@ -1,166 +1,267 @@
 package upstream
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
 	"context"
-	"encoding/base64"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/ctrlc-policy/ctrlc/lang/value"
 	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/wire"
 )
 
-// remote is streamable HTTP. It adds what the SDK's transport does only when the
-// SDK's client holds it directly.
-type remote struct {
-	sdk.StreamableClientTransport
-	base    http.RoundTripper
-	target  *url.URL
-	version atomic.Pointer[string] // set by a handshake
+const (
+	maxResumptions = 5 // in a row that bring no event
+	lingerTimeout  = time.Second
+)
+
+var (
+	errSessionEnded = errors.New("the server has ended the session")
+	errStreamEnded  = errors.New("the server's stream ended without an answer that can be read")
+)
+
+// Remote is a server that speaks streamable HTTP. No redirect is followed, since it
+// would take a decided call and the token somewhere else.
+type Remote struct {
+	URL       string
+	Transport http.RoundTripper
+	// Token, if not nil, is asked for each request's bearer token.
+	Token func() (string, error)
 }
 
-// Remote returns a transport to a URL. It follows no redirect, which would take a
-// decided call, and the credential that base adds, somewhere else.
-func Remote(address string, base http.RoundTripper) sdk.Transport {
-	r := &remote{base: cmp.Or(base, http.DefaultTransport)}
-	r.MaxEventSize = maxAnswer
-	if target, err := url.Parse(address); err == nil {
-		// Errors quote the endpoint, and a path or a query may hold a key.
-		r.target, r.Endpoint = target, (&url.URL{Scheme: target.Scheme, User: target.User, Host: target.Host}).String()
-	}
-	r.HTTPClient = &http.Client{Transport: r, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	return r
+func (r *Remote) connect(l *Link) (connection, error) { return &remoteConn{Remote: r, link: l}, nil }
+
+// remoteConn takes the place of the SDK's transport, which fails every call when
+// one goes wrong. Here each request has its own fate.
+type remoteConn struct {
+	*Remote
+	link             *Link
+	session, version atomic.Pointer[string] // set by a handshake
 }
 
-func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
-	if r.target == nil {
-		return nil, errors.New("the server's address is not a URL")
+// Write returns once a request's answer has been routed, or says why there is none.
+func (c *remoteConn) Write(ctx context.Context, message jsonrpc.Message) error {
+	body, err := wire.Encode(message)
+	if err != nil {
+		return err
 	}
-	request = request.Clone(request.Context())
-	request.URL = r.target
-	if version := r.version.Load(); version != nil {
-		request.Header.Set("Mcp-Protocol-Version", *version)
-	} else if mirror, ok := request.Context().Value(mirrorKey{}).(mirrored); ok {
-		schema, _ := value.Parse(mirror.schema) // without them the server refuses the call
-		arguments, _ := value.Parse(mirror.arguments)
-		mirrorInto(request.Header, schema, arguments)
+	// The stream outlasts the call a little, so that its connection can be used again.
+	streaming, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer hangUp()
+	detach := context.AfterFunc(ctx, hangUp)
+	defer detach()
+
+	request, _ := message.(*jsonrpc.Request)
+	response, err := c.do(streaming, http.MethodPost, c.headerFor(request), body)
+	if err != nil {
+		return err
 	}
-	response, err := r.base.RoundTrip(request)
-	if err != nil || request.Method != http.MethodPost || response.StatusCode == http.StatusAccepted || response.StatusCode == http.StatusNoContent ||
-		response.StatusCode == http.StatusOK && isStream(response) {
-		return response, err
+	defer response.Body.Close()
+	if request == nil || !request.IsCall() {
+		if response.StatusCode/100 != 2 {
+			return noAnswerIn(response)
+		}
+		return nil
 	}
-	return settle(request, response)
+	if session := response.Header.Get(wire.SessionHeader); request.Method == "initialize" && session != "" {
+		c.session.Store(&session)
+	}
+	var answer *jsonrpc.Response
+	if isStream(response) {
+		answer, err = c.awaitAnswer(streaming, request.ID, response.Body)
+	} else {
+		answer, err = c.readAnswer(request.ID, response)
+	}
+	if err != nil {
+		return err
+	}
+	if request.Method == "initialize" {
+		result, _ := wire.ResultOf(answer) // the SDK judges it
+		c.version.Store(new(result.Text("protocolVersion")))
+	}
+	detach()
+	c.link.route(answer)
+	defer time.AfterFunc(lingerTimeout, hangUp).Stop()
+	_, _ = io.Copy(io.Discard, response.Body)
+	return nil
+}
+
+func (c *remoteConn) headerFor(request *jsonrpc.Request) http.Header {
+	header := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	if request != nil && request.Method != "initialize" && c.version.Load() == nil {
+		header[wire.VersionHeader], header[wire.MethodHeader] = []string{wire.Stateless}, []string{request.Method}
+		if r, ok := request.Extra.(*Request); ok && r.Method == "tools/call" {
+			header[wire.NameHeader] = []string{wire.HeaderText(r.Params.Text("name"))}
+			maps.Copy(header, r.Mirrors.Headers(r.Params.Get("arguments")))
+		}
+	}
+	return header
+}
+
+// do goes straight to the transport. A client's errors would quote the URL, which may hold a key.
+func (c *remoteConn) do(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.URL, bytes.NewReader(body))
+	if err != nil {
+		return nil, fmt.Errorf("%w: the server's address is not a URL", ErrNotRun)
+	}
+	request.Header = header
+	session := c.session.Load()
+	if session != nil {
+		header.Set(wire.SessionHeader, *session)
+	}
+	if version := c.version.Load(); version != nil {
+		header.Set(wire.VersionHeader, *version)
+	}
+	if c.Token != nil {
+		token, err := c.Token()
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrNotRun, err)
+		}
+		header.Set("Authorization", "Bearer "+token)
+	}
+	response, err := c.Transport.RoundTrip(request)
+	switch {
+	case neverConnected(err):
+		return nil, fmt.Errorf("%w: %w", ErrNotRun, err)
+	case err == nil && response.StatusCode == http.StatusNotFound && session != nil && method != http.MethodGet:
+		c.link.fail(errSessionEnded)
+		return nil, errors.Join(fmt.Errorf("%w: %w", ErrNotRun, errSessionEnded), response.Body.Close())
+	}
+	return response, err
+}
+
+func neverConnected(err error) bool {
+	failure, isNetwork := errors.AsType[*net.OpError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return untrusted || isNetwork && (failure.Op == "dial" || failure.Op == "proxyconnect")
 }
 
 func isStream(r *http.Response) bool {
-	return strings.HasPrefix(r.Header.Get("Content-Type"), "text/event-stream")
+	return r.StatusCode == http.StatusOK && strings.HasPrefix(strings.ToLower(r.Header.Get("Content-Type")), "text/event-stream")
 }
 
-// settle reads an answer that is not a stream. The SDK would drop the connection, and
-// everybody's calls with it, over one request that is turned away or cut short.
-func settle(request *http.Request, response *http.Response) (*http.Response, error) {
+func noAnswerIn(r *http.Response) error {
+	return fmt.Errorf("the server said %q, with no JSON-RPC answer", r.Status)
+}
+
+func (c *remoteConn) readAnswer(id jsonrpc.ID, response *http.Response) (*jsonrpc.Response, error) {
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
-	if err = errors.Join(err, response.Body.Close()); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	response.Body = io.NopCloser(bytes.NewReader(body))
 	message, _ := wire.ParseAnswer(body)
 	answer, _ := message.(*jsonrpc.Response)
-	switch {
-	case response.StatusCode == http.StatusNotFound && request.Header.Get("Mcp-Session-Id") != "": // the session is gone
-	case answer != nil && (response.StatusCode == http.StatusOK || answer.Error != nil):
-		if id, _ := answer.ID.Raw().(string); strings.HasPrefix(id, idPrefix) {
-			response.StatusCode = http.StatusOK // an error about one of our calls is an answer like any other
-		}
-	case response.StatusCode == http.StatusOK && len(body) == 0: // how some servers take a notification
-	default:
-		return nil, fmt.Errorf("the server said %q, with no JSON-RPC answer", response.Status)
+	if answer == nil || answer.ID != id || response.StatusCode != http.StatusOK && answer.Error == nil {
+		return nil, noAnswerIn(response)
 	}
-	return response, nil
+	if failure, ok := errors.AsType[*jsonrpc.Error](answer.Error); ok && response.StatusCode == http.StatusBadRequest && c.link.IsStateless() {
+		switch failure.Code { // these are found before a request is acted on
+		case sdk.CodeUnsupportedProtocolVersion:
+			c.link.fail(errors.New("the server has changed its protocol version"))
+			return nil, fmt.Errorf("%w: %w", ErrNotRun, c.link.Err())
+		case sdk.CodeHeaderMismatch:
+			return nil, fmt.Errorf("%w: the server wants other headers", ErrNotRun)
+		}
+	}
+	return answer, nil
 }
 
-// listen reads the stream on which a server with sessions sends its notices.
-func (r *remote) listen(l *Link) (again bool) {
-	request, err := http.NewRequestWithContext(l.alive, http.MethodGet, r.Endpoint, nil)
-	if err != nil {
-		return false
+// awaitAnswer resumes a stream that is cut, if the server has a handshake and numbers its events.
+func (c *remoteConn) awaitAnswer(ctx context.Context, id jsonrpc.ID, body io.Reader) (answer *jsonrpc.Response, err error) {
+	take := func(data []byte) bool {
+		message, err := wire.ParseAnswer(data)
+		if err != nil {
+			answer = salvage(data)
+		} else if answer, _ = message.(*jsonrpc.Response); answer == nil {
+			c.link.route(message)
+		}
+		if answer != nil && !answer.ID.IsValid() {
+			answer = &jsonrpc.Response{ID: id, Error: errMalformed}
+		}
+		return answer != nil && answer.ID == id // a stream cannot answer another's call
 	}
-	request.Header.Set("Accept", "text/event-stream")
-	session := l.conn.SessionID()
-	if session != "" {
-		request.Header.Set("Mcp-Session-Id", session)
+	stream := eventStream{retry: relistenDelay}
+	answered, err := stream.read(body, take)
+	for vain := 0; !answered && err == nil; vain++ {
+		before := stream.lastID
+		if before == "" || c.version.Load() == nil || vain == maxResumptions || !sleep(ctx, stream.retry) {
+			return nil, errStreamEnded
+		}
+		var again bool
+		if answered, again, err = c.get(ctx, &stream, take); !again {
+			return nil, errStreamEnded
+		} else if stream.lastID != before {
+			vain = -1
+		}
 	}
-	response, err := r.HTTPClient.Do(request)
+	return answer, err
+}
+
+// get reads a stream from where it stopped, and reports whether asking again could bring more.
+func (c *remoteConn) get(ctx context.Context, stream *eventStream, take func([]byte) bool) (enough, again bool, _ error) {
+	header := http.Header{"Accept": {"text/event-stream"}}
+	if stream.lastID != "" {
+		header.Set("Last-Event-Id", stream.lastID)
+	}
+	response, err := c.do(ctx, http.MethodGet, header, nil)
 	if err != nil {
-		return true
+		return false, true, nil
 	}
 	defer response.Body.Close()
+	if stream.lastID == "" {
+		c.link.events.ToolsChanged() // listing them also finds out whether the session is gone
+	}
 	if !isStream(response) {
-		l.events.ToolsChanged() // listing them finds out whether the session is gone
-		return response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusConflict
+		return false, response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusConflict, nil
 	}
-	l.events.ToolsChanged()
-	lines := bufio.NewScanner(response.Body)
-	lines.Buffer(nil, wire.MaxMessage)
-	var data []byte
-	for lines.Scan() {
-		if more, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok && len(data) < wire.MaxMessage {
-			data = append(append(data, more...), '\n')
-		} else if len(lines.Bytes()) == 0 {
-			if message, err := wire.ParseAnswer(data); err == nil {
-				l.route(message)
+	enough, err = stream.read(response.Body, take)
+	return enough, true, err
+}
+
+// listen reads the stream on which a server with a handshake sends its notices. It
+// does not resume one, as the tools are listed again in any case.
+func (c *remoteConn) listen() (again bool, after time.Duration) {
+	stream := eventStream{retry: relistenDelay}
+	_, again, _ = c.get(c.link.alive, &stream, func(data []byte) bool {
+		if message, _ := wire.ParseAnswer(data); message != nil {
+			if request, ok := message.(*jsonrpc.Request); ok {
+				c.link.route(request)
 			}
-			data = nil
 		}
-	}
-	return true
+		return false
+	})
+	return again, max(stream.retry, relistenDelay)
 }
 
-type (
-	mirrorKey struct{}
-	mirrored  struct{ schema, arguments []byte }
-)
-
-// Mirroring makes a call over HTTP repeat, in headers, the arguments that the tool's
-// schema marks with x-mcp-header.
-func Mirroring(ctx context.Context, schema, arguments []byte) context.Context {
-	if !bytes.Contains(schema, []byte("x-mcp-header")) {
-		return ctx
+// Close tells the server that the session is over. Calls under way carry on.
+func (c *remoteConn) Close() error {
+	if c.session.Load() == nil || errors.Is(c.link.Err(), errSessionEnded) {
+		return nil
 	}
-	return context.WithValue(ctx, mirrorKey{}, mirrored{schema, arguments})
+	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
+	defer cancel()
+	if response, err := c.do(ctx, http.MethodDelete, http.Header{}, nil); err == nil { // or it ends in its own time
+		return response.Body.Close()
+	}
+	return nil
 }
 
-func mirrorInto(header http.Header, schema, arguments value.Value) {
-	for _, property := range schema.Get("properties").Members() {
-		given := arguments.Get(property.Key)
-		mirrorInto(header, property.Value, given)
-		name := property.Value.Get("x-mcp-header").Text()
-		switch {
-		case name == "":
-		case given.Kind() == value.String:
-			header.Set("Mcp-Param-"+name, headerText(given.Text()))
-		case given.Kind() == value.Int || given.Kind() == value.Bool:
-			header.Set("Mcp-Param-"+name, string(given.AppendJSON(nil)))
-		}
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
 	}
-}
-
-func headerText(text string) string {
-	const opening = "=?base64?"
-	if text == strings.TrimSpace(text) && !strings.HasPrefix(text, opening) && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return text
-	}
-	return opening + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
 }

@@ -30,7 +30,7 @@ func ResultOf(r *jsonrpc.Response) (Object, error) {
 
 // EncodeResult writes an answer on one line.
 func EncodeResult(id jsonrpc.ID, result Object) []byte {
-	line := append(result.appendTo(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":`, idJSON(id))), '}')
+	line := append(result.appendTo(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":`, IDJSON(id))), '}')
 	for _, lineBreak := range [...][]byte{{'\n'}, {'\r'}} { // in JSON these are only ever white space
 		if bytes.Contains(line, lineBreak) {
 			line = bytes.ReplaceAll(line, lineBreak, nil)
@@ -46,11 +46,11 @@ func Encode(message jsonrpc.Message) ([]byte, error) {
 	switch m := message.(type) {
 	case *jsonrpc.Response:
 		if m.Error == nil && m.Result != nil {
-			return Object{version, {"id", idJSON(m.ID)}, {"result", m.Result}}.JSON(), nil
+			return Object{version, {"id", IDJSON(m.ID)}, {"result", m.Result}}.JSON(), nil
 		}
 	case *jsonrpc.Request:
 		if m.IsCall() && m.Params != nil {
-			return Object{version, {"id", idJSON(m.ID)}, {"method", Quote(m.Method)}, {"params", m.Params}}.JSON(), nil
+			return Object{version, {"id", IDJSON(m.ID)}, {"method", Quote(m.Method)}, {"params", m.Params}}.JSON(), nil
 		}
 	}
 	return jsonrpc.EncodeMessage(message)

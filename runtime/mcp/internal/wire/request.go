@@ -7,8 +7,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/ctrlc-policy/ctrlc/lang/value"
 )
@@ -21,6 +23,7 @@ type Rejection struct {
 	id      jsonrpc.ID
 	code    int
 	problem string
+	data    []byte
 }
 
 // TooLarge rejects a message past [MaxMessage].
@@ -29,12 +32,32 @@ var TooLarge = &Rejection{code: jsonrpc.CodeInvalidRequest, problem: "the messag
 // IDInUse names no id, since the answer would pass for that of the earlier request.
 var IDInUse = &Rejection{code: jsonrpc.CodeInvalidRequest, problem: "a request with that id is still under way"}
 
-// JSON returns the rejection as a JSON-RPC error.
-func (r *Rejection) JSON() []byte {
-	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%s}}`, idJSON(r.id), r.code, Quote("invalid_request: "+r.problem))
+// Reject returns a rejection with one of the protocol's codes.
+func Reject(id jsonrpc.ID, code int, problem string) *Rejection {
+	return &Rejection{id, code, problem, nil}
 }
 
-func idJSON(id jsonrpc.ID) []byte {
+// UnsupportedVersion rejects a request in a version that is not known, or that needs a handshake.
+func UnsupportedVersion(id jsonrpc.ID, version string) *Rejection {
+	data, _ := json.Marshal(sdk.UnsupportedProtocolVersionData{Supported: sdk.SupportedProtocolVersions(), Requested: version}) // strings only
+	return &Rejection{id, sdk.CodeUnsupportedProtocolVersion, "the protocol version is not supported without a handshake", data}
+}
+
+// JSON returns the rejection as a JSON-RPC error. MCP has no null id, so an unknown one is left out.
+func (r *Rejection) JSON() []byte {
+	line := []byte(`{"jsonrpc":"2.0",`)
+	if r.id.IsValid() {
+		line = fmt.Appendf(line, `"id":%s,`, IDJSON(r.id))
+	}
+	line = fmt.Appendf(line, `"error":{"code":%d,"message":%s`, r.code, Quote("invalid_request: "+r.problem))
+	if r.data != nil {
+		line = fmt.Appendf(line, `,"data":%s`, r.data)
+	}
+	return append(line, "}}"...)
+}
+
+// IDJSON writes a request's id.
+func IDJSON(id jsonrpc.ID) []byte {
 	switch raw := id.Raw().(type) {
 	case string:
 		return Quote(raw)
@@ -56,7 +79,7 @@ func ParseRequest(data []byte) (*jsonrpc.Request, *Rejection) {
 		err = check(envelope, params, request)
 	}
 	if err != nil {
-		return nil, &Rejection{request.ID, jsonrpc.CodeInvalidRequest, err.Error()}
+		return nil, Reject(request.ID, jsonrpc.CodeInvalidRequest, err.Error())
 	}
 	return request, nil
 }

@@ -52,7 +52,7 @@ func TestAResultTakesOneLine(t *testing.T) {
 func TestRejectionNamesTheRequest(t *testing.T) {
 	for line, want := range map[string]string{
 		`{"jsonrpc":"2.0","method":"m","params":{"a":1,"a":2},"id":"x"}`: `"id":"x","error":{"code":-32600`,
-		`{"jsonrpc":"2.0","method":"m","id":9007199254740993}`:           `"id":null,"error":{"code":-32600`,
+		`{"jsonrpc":"2.0","method":"m","id":9007199254740993}`:           `"2.0","error":{"code":-32600`,
 		`{"jsonrpc":"2.0","id":7,"method":`:                              `"id":7,"error":{"code":-32700`,
 		`[]`:                                                             `batches`,
 		``:                                                               `"code":-32700`,

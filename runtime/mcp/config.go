@@ -1,0 +1,96 @@
+package mcp
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/ctrlc-policy/ctrlc/bundle"
+	"github.com/ctrlc-policy/ctrlc/internal/loopback"
+	"github.com/ctrlc-policy/ctrlc/lang/argtype"
+	"github.com/ctrlc-policy/ctrlc/lang/pattern"
+	"github.com/ctrlc-policy/ctrlc/runtime/gate"
+	"github.com/ctrlc-policy/ctrlc/runtime/internal/ratelimit"
+	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/upstream"
+)
+
+// DefaultRate holds unless [Config] sets another.
+const DefaultRate = ratelimit.Default
+
+// Config says which server a gateway guards, and with which gate.
+type Config struct {
+	// Host is the gate, and Bundle the policy that it was opened with.
+	Host   *gate.Host
+	Bundle *bundle.Bundle
+	// Prefix makes the tool t the action Prefix.t.
+	Prefix string
+	// ArgumentType reads a tool's live schema as a catalog's was read. Use compiler.ToolArguments.
+	ArgumentType func(inputSchema []byte) (*argtype.Type, error)
+
+	// Command starts a server that speaks on its standard streams, with Env as its
+	// whole environment. What it writes to its standard error goes to Stderr.
+	Command, Env []string
+	Stderr       io.Writer
+	// URL, in place of Command, reaches a server over streamable HTTP. Token, if not nil,
+	// gives the gateway's own bearer token for each request, and Transport sends it.
+	URL       string
+	Token     func() (string, error)
+	Transport http.RoundTripper
+
+	// Rate is how many requests a second each principal may make to [Gateway.Handler].
+	// The default is [DefaultRate].
+	Rate int
+
+	// Instructions passes on the text that the server addresses to the model.
+	Instructions bool
+	// HowToApprove returns what a person must do to answer a request.
+	HowToApprove func(approval string) string
+	// Warn is told what an operator should know. Its text may quote the server.
+	Warn func(message string)
+	// Version is the gateway's, for the protocol's greetings.
+	Version string
+}
+
+// Check finds what [Open] would refuse in the prefix, the server and the rate, before
+// a gate's store is opened or made.
+func (c Config) Check() error {
+	switch {
+	case !pattern.IsLiteral(c.Prefix) || pattern.Actions.Check(c.Prefix) != nil || strings.HasSuffix(c.Prefix, "."):
+		return fmt.Errorf("%q cannot start an action's name; write an exact name with no final dot", c.Prefix)
+	case (len(c.Command) == 0) == (c.URL == ""):
+		return errors.New("a gateway needs either the server's command or its URL")
+	case c.Rate < 0:
+		return errors.New("the rate is negative")
+	case c.URL == "" && c.Token == nil:
+		return nil
+	}
+	u, err := url.Parse(c.URL)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil {
+		return errors.New("give the server an http:// or https:// URL, with no user or password in it")
+	}
+	if c.Token == nil {
+		return nil
+	}
+	if u.Scheme == "http" && !loopback.IsHost(u.Host) {
+		return errors.New("a token for the server needs an https:// URL, or a loopback address")
+	}
+	_, err = c.Token()
+	return err
+}
+
+func (c Config) server(stderr io.Writer) upstream.Server {
+	if c.URL == "" {
+		return &upstream.Child{Argv: c.Command, Env: c.Env, Stderr: stderr}
+	}
+	if c.Transport == nil {
+		c.Transport = http.DefaultTransport
+		if standard, ok := c.Transport.(*http.Transport); ok {
+			pooled := standard.Clone()
+			pooled.MaxIdleConnsPerHost, c.Transport = pooled.MaxIdleConns, pooled // there is one host
+		}
+	}
+	return &upstream.Remote{URL: c.URL, Transport: c.Transport, Token: c.Token}
+}

@@ -1,0 +1,82 @@
+package mcp
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ctrlc-policy/ctrlc/runtime/gate"
+	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/wire"
+)
+
+const (
+	listenMethod      = "subscriptions/listen"
+	keepAliveInterval = 20 * time.Second
+)
+
+// subscription is one subscriptions/listen. The SDK keeps only one for a connection,
+// and loses it when any other ends.
+type subscription struct {
+	id         jsonrpc.ID
+	wantsTools bool
+}
+
+// subscriptionOf returns nil for any other request, or a faulty one.
+func subscriptionOf(request *jsonrpc.Request, meta wire.Object) *subscription {
+	if request.Method != listenMethod || !isStateless(meta) {
+		return nil
+	}
+	filter, err := wire.ParseObject(request.Extra.(wire.Object).Get("notifications"))
+	if err != nil {
+		return nil
+	}
+	return &subscription{request.ID, string(filter.Get("toolsListChanged")) == "true"}
+}
+
+// serve sends notices until ctx ends or one cannot be sent. In a quiet spell it sends
+// nil, for a transport that must show that it is alive.
+func (s *subscription) serve(ctx context.Context, v *view, who gate.Principal, send func(message []byte) error) {
+	if !s.wantsTools {
+		_ = send(s.notice("subscriptions/acknowledged", `,"notifications":{}`)) // and there is no more to say
+		return
+	}
+	changed := make(chan struct{}, 1)
+	v.mu.Lock()
+	v.listeners[changed] = true
+	v.mu.Unlock()
+	defer func() {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		delete(v.listeners, changed)
+	}()
+	offered, _ := v.offered(ctx, who) // the client may have had its list from another process
+	v.watchFrom(offered)
+
+	quiet := time.NewTicker(keepAliveInterval)
+	defer quiet.Stop()
+	for message := s.notice("subscriptions/acknowledged", `,"notifications":{"toolsListChanged":true}`); ctx.Err() == nil && send(message) == nil; {
+		select {
+		case <-ctx.Done():
+		case <-changed:
+			message = s.notice("tools/list_changed", "")
+		case <-quiet.C:
+			message = nil
+		}
+	}
+}
+
+func (s *subscription) meta() []byte {
+	return wire.Object{}.With(sdk.MetaKeySubscriptionID, wire.IDJSON(s.id)).JSON()
+}
+
+func (s *subscription) notice(name, members string) []byte {
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","method":"notifications/%s","params":{"_meta":%s%s}}`, name, s.meta(), members)
+}
+
+// result tells the client that the gateway has ended the subscription, and not lost it.
+func (s *subscription) result(g *Gateway) []byte {
+	return wire.EncodeResult(s.id, g.resultIn(wire.Stateless, wire.Object{}.With("_meta", s.meta())))
+}
