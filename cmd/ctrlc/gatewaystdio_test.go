@@ -305,6 +305,7 @@ func TestGatewayUsage(t *testing.T) {
 		"-- server":                                        "say who is asking",
 		"--as a --bind x=y -- server":                      "need --start-task",
 		"--as a --behind-proxy -- server":                  "needs --listen",
+		"--as a --rate 5 -- server":                        "needs --listen",
 		"--as a --start-task job -- server":                "no task template",
 		"--as a --task nothing -- server":                  "refused",
 		"--agent-header A -- server":                       "add --listen",

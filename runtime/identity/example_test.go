@@ -14,6 +14,20 @@ import (
 	"github.com/ctrlc-policy/ctrlc/runtime/identity"
 )
 
+func Example() {
+	provider, err := identity.TrustedHeader(identity.HeaderConfig{Agent: "X-Agent", User: "X-User"})
+	if err != nil {
+		log.Panic(err)
+	}
+	id, err := provider.Identify(context.Background(), http.Header{"X-Agent": {"support-1"}, "X-User": {"user-17"}})
+	fmt.Println(id.Agent, id.User, err)
+	_, err = provider.Identify(context.Background(), http.Header{})
+	fmt.Println(err)
+	// Output:
+	// support-1 user-17 <nil>
+	// no credential was offered
+}
+
 func ExampleJWT() {
 	issuerKey, header := issue(map[string]any{
 		"iss": "https://login.example.com", "aud": "https://gate.example.com", "exp": time.Now().Add(time.Hour).Unix(),

@@ -98,6 +98,23 @@ func TestAnEndedSessionIsReplaced(t *testing.T) {
 	s.wantHeard(1, "DELETE")
 }
 
+func TestAServerThatNoLongerKnowsUsIsGreetedAgain(t *testing.T) {
+	for _, version := range []string{handshake, stateless} {
+		var restarted atomic.Bool
+		s := newSite(t, version, func(a *asked) bool {
+			header := a.Request.Header
+			stranger := restarted.Load() && (header.Get("Mcp-Session-Id") == "s1" && version == handshake || header.Get("Mcp-Method") != "")
+			if stranger {
+				a.WriteHeader(http.StatusBadRequest)
+			}
+			return stranger
+		})
+		restarted.Store(true)
+		s.has(s.pay("a"), refusal(mcp.NoAnswer)) // a bare 400 does not say that nothing ran
+		s.has(s.pay("b"), succeeded)
+	}
+}
+
 func TestOtherStatusesProveNothing(t *testing.T) {
 	for version, status := range map[string]int{stateless: http.StatusNotFound, handshake: http.StatusBadGateway} {
 		s := newSite(t, version, func(a *asked) bool {

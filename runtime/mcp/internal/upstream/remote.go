@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -27,6 +28,7 @@ const (
 
 var (
 	errSessionEnded = errors.New("the server has ended the session")
+	errOtherVersion = errors.New("the server has changed its protocol version")
 	errStreamEnded  = errors.New("the server's stream ended without an answer that can be read")
 )
 
@@ -39,7 +41,12 @@ type Remote struct {
 	Token func() (string, error)
 }
 
-func (r *Remote) connect(l *Link) (connection, error) { return &remoteConn{Remote: r, link: l}, nil }
+func (r *Remote) connect(l *Link) (connection, error) {
+	if _, err := url.Parse(r.URL); err != nil {
+		return nil, errors.New("the server's address is not a URL")
+	}
+	return &remoteConn{Remote: r, link: l}, nil
+}
 
 // remoteConn takes the place of the SDK's transport, which fails every call when
 // one goes wrong. Here each request has its own fate.
@@ -75,6 +82,9 @@ func (c *remoteConn) Write(ctx context.Context, message jsonrpc.Message) error {
 	}
 	if session := response.Header.Get(wire.SessionHeader); request.Method == "initialize" && session != "" {
 		c.session.Store(&session)
+	}
+	if request.Method == "tools/list" && response.StatusCode == http.StatusBadRequest && c.version.Load() != nil {
+		return c.sessionEnded() // which is how many servers say it, after a restart
 	}
 	var answer *jsonrpc.Response
 	if isStream(response) {
@@ -112,7 +122,7 @@ func (c *remoteConn) headerFor(request *jsonrpc.Request) http.Header {
 func (c *remoteConn) do(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.URL, bytes.NewReader(body))
 	if err != nil {
-		return nil, fmt.Errorf("%w: the server's address is not a URL", ErrNotRun)
+		return nil, err
 	}
 	request.Header = header
 	session := c.session.Load()
@@ -134,10 +144,14 @@ func (c *remoteConn) do(ctx context.Context, method string, header http.Header, 
 	case neverConnected(err):
 		return nil, fmt.Errorf("%w: %w", ErrNotRun, err)
 	case err == nil && response.StatusCode == http.StatusNotFound && session != nil && method != http.MethodGet:
-		c.link.fail(errSessionEnded)
-		return nil, errors.Join(fmt.Errorf("%w: %w", ErrNotRun, errSessionEnded), response.Body.Close())
+		return nil, errors.Join(c.sessionEnded(), response.Body.Close())
 	}
 	return response, err
+}
+
+func (c *remoteConn) sessionEnded() error {
+	c.link.fail(errSessionEnded)
+	return fmt.Errorf("%w: %w", ErrNotRun, errSessionEnded)
 }
 
 func neverConnected(err error) bool {
@@ -162,13 +176,16 @@ func (c *remoteConn) readAnswer(id jsonrpc.ID, response *http.Response) (*jsonrp
 	message, _ := wire.ParseAnswer(body)
 	answer, _ := message.(*jsonrpc.Response)
 	if answer == nil || answer.ID != id || response.StatusCode != http.StatusOK && answer.Error == nil {
+		if response.StatusCode == http.StatusBadRequest && c.link.IsStateless() { // an older server has taken its place
+			c.link.fail(errOtherVersion)
+		}
 		return nil, noAnswerIn(response)
 	}
 	if failure, ok := errors.AsType[*jsonrpc.Error](answer.Error); ok && response.StatusCode == http.StatusBadRequest && c.link.IsStateless() {
 		switch failure.Code { // these are found before a request is acted on
 		case sdk.CodeUnsupportedProtocolVersion:
-			c.link.fail(errors.New("the server has changed its protocol version"))
-			return nil, fmt.Errorf("%w: %w", ErrNotRun, c.link.Err())
+			c.link.fail(errOtherVersion)
+			return nil, fmt.Errorf("%w: %w", ErrNotRun, errOtherVersion)
 		case sdk.CodeHeaderMismatch:
 			return nil, fmt.Errorf("%w: the server wants other headers", ErrNotRun)
 		}
