@@ -71,7 +71,7 @@ func TestCertificatesAndTokensAsEditorsSaveThem(t *testing.T) {
 		if pair, err := keyfile.ReadTLSPair(save(chain), save(string(key))); err != nil || len(pair.Certificate) != 2 {
 			t.Errorf("%s: %d certificates, %v", way, len(pair.Certificate), err)
 		}
-		if token, err := (bearer{file: save("the-token\n")}).token(); token != "the-token" {
+		if token, err := keyfile.ReadToken(save("the-token\n")); token != "the-token" {
 			t.Errorf("%s: the token is %q, %v", way, token, err)
 		}
 	}
