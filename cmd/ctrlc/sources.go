@@ -3,10 +3,10 @@ package main
 import (
 	"cmp"
 	"os"
-	"runtime"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/collector"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/english"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
 	"github.com/ctrlc-policy/ctrlc/compiler"
@@ -54,10 +54,7 @@ func compilePaths(paths []string, options compiler.Options) (*compiler.Result, e
 		}
 		paths = []string{path}
 	}
-	// Memory that is never touched costs nothing, but puts off the collector, which
-	// would otherwise run again and again while the heap is still small.
-	headroom := make([]byte, 64<<20)
-	defer runtime.KeepAlive(headroom)
+	collector.Postpone()
 	result, err := compiler.CompilePaths(paths, options)
 	return result, unusable(err)
 }

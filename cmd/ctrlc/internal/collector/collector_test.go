@@ -1,0 +1,29 @@
+package collector_test
+
+import (
+	"runtime"
+	"runtime/metrics"
+	"testing"
+
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/collector"
+)
+
+func settings() [2]uint64 {
+	sample := []metrics.Sample{{Name: "/gc/gogc:percent"}, {Name: "/gc/gomemlimit:bytes"}}
+	metrics.Read(sample)
+	return [2]uint64{sample[0].Value.Uint64(), sample[1].Value.Uint64()}
+}
+
+func TestPostponeLastsForOneCollection(t *testing.T) {
+	t.Setenv("GOGC", "")
+	usual := settings()
+	collector.Postpone()
+	if settings() == usual {
+		t.Fatal("the collector was not put off")
+	}
+	for runs := 0; settings() != usual; runs++ { // cleanups run a little later
+		if runtime.GC(); runs == 1000 {
+			t.Fatal("the collector is still put off")
+		}
+	}
+}
