@@ -152,6 +152,7 @@ func join(op operator, parts []*Formula) *Formula {
 // Budget bounds work by a count of steps, so that running out is repeatable.
 type Budget struct {
 	steps int
+	held  int // the steps whose results the levels of a search still hold
 	stack []*Formula
 }
 
@@ -162,6 +163,17 @@ func NewBudget(steps int) *Budget { return &Budget{steps: steps} }
 func (b *Budget) Spend(steps int) bool {
 	b.steps -= steps
 	return b.steps >= 0
+}
+
+// A step makes some tens of bytes at most, so this bounds memory however large the budget.
+const maxHeld = 1 << 23
+
+// hold notes that the results of so many more steps are kept, or let go if it is
+// negative. Keeping too many ends the budget.
+func (b *Budget) hold(steps int) {
+	if b.held += steps; b.held > maxHeld {
+		b.steps = -1
+	}
 }
 
 // within runs work on at most so many of the steps, and reports whether they sufficed.

@@ -134,6 +134,7 @@ func (b *Budget) explore(list []numbered, given *Formula, narrowed uint64, roles
 	}
 	// Nothing after the second entry that is sure to fire can matter, and only
 	// entries up to the first can decide.
+	before := b.steps
 	var live []numbered
 	var open []*Formula
 	sure, worthwhile := 0, false
@@ -162,6 +163,9 @@ func (b *Budget) explore(list []numbered, given *Formula, narrowed uint64, roles
 		}
 		return
 	}
+	kept := before - b.steps
+	b.hold(kept)
+	defer b.hold(-kept)
 	v, at := b.busiestCut(open...)
 	low, high := v.Low, v.High
 	for _, half := range [...][2]int{{low, at}, {at, high}} {

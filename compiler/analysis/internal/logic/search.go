@@ -157,9 +157,13 @@ func (s *search) run(goals []goal) (found bool, blame uint64) {
 	}
 	for _, half := range halves {
 		v.Low, v.High = half[0], half[1]
+		before := s.steps
 		rest, failed := s.narrow(room, goals, v)
 		if failed == 0 {
-			if found, failed = s.run(rest); found {
+			kept := before - s.steps
+			s.hold(kept)
+			found, failed = s.run(rest)
+			if s.hold(-kept); found {
 				return true, 0
 			}
 		}
