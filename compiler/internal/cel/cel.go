@@ -4,7 +4,8 @@
 // cel-go takes far longer over an expression than the rest of the compiler does.
 // So an expression is cut into tokens and reduced to its shape, cel-go parses
 // and type-checks each shape once, and the lowering reads that syntax tree
-// together with the expression's own tokens.
+// together with the expression's own tokens. A sound expression is first cut at
+// its && and ||, which leaves fewer shapes still.
 //
 // To cel-go, args is a map of values of any type. Schemas are checked later, on
 // the lowered tree, by the code that checks suffix conditions.
@@ -51,21 +52,35 @@ type Compiler struct {
 // not been through [expr.Expr.Check].
 func (c *Compiler) Compile(text string) (*expr.Expr, []Problem) {
 	l := lowering{text: text}
+	if l.scan() {
+		if root := c.compose(l); root != nil {
+			return root, nil
+		}
+	}
 	root := c.lower(&l)
 	return root, l.problems[:min(len(l.problems), maxProblems)]
 }
 
-func (c *Compiler) lower(l *lowering) *expr.Expr {
+// scan starts a lowering, and reports whether the text could be cut into tokens.
+func (l *lowering) scan() bool {
 	var problem *Problem
-	if l.tokens, problem = scan(l.text); problem == nil {
-		l.shape = c.shapeOf(l.text, l.tokens)
-		problem = l.syntaxProblem()
-	}
-	if problem != nil {
-		l.problems = append(l.problems, *problem)
-		return nil
+	if l.tokens, problem = scan(l.text); problem != nil {
+		l.problems = []Problem{*problem}
 	}
 	l.room = min(maxGrowth*len(l.text), maxWritten)
+	return problem == nil
+}
+
+// lower reads a scanned expression as one shape.
+func (c *Compiler) lower(l *lowering) *expr.Expr {
+	if l.problems != nil {
+		return nil
+	}
+	l.shape = c.shapeOf(l.text, l.tokens)
+	if problem := l.syntaxProblem(); problem != nil {
+		l.problems = []Problem{*problem}
+		return nil
+	}
 	root := l.condition(l.shape.root)
 	if l.room < 0 {
 		problem := tooLarge("written out, the expression is over %d times as long, or over %d MiB", maxGrowth, maxWritten>>20)

@@ -192,7 +192,7 @@ func TestLimits(t *testing.T) {
 func TestExpressionsShareShapes(t *testing.T) {
 	var c Compiler
 	for _, text := range []string{`args.a < 1 && args.b in ["x"]`, "args.c>=2.5&&args.`d`in['y', 3, -4, r'z'] // é"} {
-		if _, problems := c.Compile(text); problems != nil || len(c.shapes) != 1 {
+		if _, problems := c.Compile(text); problems != nil || len(c.shapes) != 2 {
 			t.Errorf("%s: %d shapes, and problems %v", text, len(c.shapes), problems)
 		}
 	}

@@ -160,20 +160,27 @@ func (l *lowering) negation(e ast.Expr) expr.Expr {
 	}
 	before := len(l.problems)
 	inner := l.condition(e)
-	switch {
-	case inner.Op == expr.Not:
-		return inner.Of[0]
-	case inner.Op == expr.Always || inner.Op == expr.Never:
-		return truthValue(inner.Op == expr.Never && len(l.problems) == before)
-	case inner.Op <= expr.Lte:
-		negated := inner
-		negated.Op = opposite[inner.Op]
-		if l.origins != nil {
-			l.origins[keyOf(l.ranges, &negated)] = l.origins[keyOf(l.ranges, &inner)]
-		}
-		return negated
+	if len(l.problems) > before && inner.Op == expr.Never {
+		return never
 	}
-	return expr.Expr{Op: expr.Not, Of: []expr.Expr{inner}}
+	result := negated(inner)
+	if l.origins != nil && inner.Op <= expr.Lte {
+		l.origins[keyOf(l.ranges, &result)] = l.origins[keyOf(l.ranges, &inner)]
+	}
+	return result
+}
+
+func negated(e expr.Expr) expr.Expr {
+	switch {
+	case e.Op == expr.Not:
+		return e.Of[0]
+	case e.Op == expr.Always || e.Op == expr.Never:
+		return truthValue(e.Op == expr.Never)
+	case e.Op <= expr.Lte:
+		e.Op = opposite[e.Op]
+		return e
+	}
+	return expr.Expr{Op: expr.Not, Of: []expr.Expr{e}}
 }
 
 // equivalence lowers == or != between two conditions.

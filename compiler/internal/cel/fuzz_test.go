@@ -42,6 +42,9 @@ func FuzzCompile(f *testing.F) {
 		if root == nil {
 			return
 		}
+		if problems == nil {
+			expectSameWhole(t, text, root)
+		}
 		places := c.Places(text, root)
 		root.Walk(func(e *expr.Expr) {
 			at := places.Find(&lang.Finding{Fault: fault.New(fault.PrincipalCondition, ""), Test: e, Operand: e.Value})

@@ -171,6 +171,7 @@ func TestLoweringAgreesWithCELGo(t *testing.T) {
 			t.Fatal(err)
 		}
 		root := mustCompile(t, text)
+		expectSameWhole(t, text, root)
 		for range 12 {
 			args := g.arguments()
 			want, _, err := program.Eval(map[string]any{"args": args})

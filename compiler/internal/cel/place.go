@@ -27,6 +27,7 @@ type Places struct {
 // expression again, so that those without findings never pay for positions.
 func (c *Compiler) Places(text string, root *expr.Expr) *Places {
 	p := &Places{lowering{text: text, origins: map[string]origin{}}, map[*expr.Expr]string{}}
+	p.lowering.scan()
 	c.lower(&p.lowering)
 	p.addKeys(root, nil)
 	return p
