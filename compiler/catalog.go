@@ -15,15 +15,20 @@ import (
 
 // attachCatalogs gives each policy the catalogs that it names, and returns the
 // schemaless documents that are not one.
-func (all *documents) attachCatalogs(files []parsed, schemaless []*tree.Node, log *report.Log) []*tree.Node {
+func (all *documents) attachCatalogs(files []parsed, schemaless []*tree.Node, expanded *expansion, log *report.Log) []*tree.Node {
 	finder := catalogFinder{sources: files, log: log, named: map[*tree.Node]bool{}}
-	lostOne := all.incomplete
+	lostOne, used := all.incomplete, map[*tree.Node]bool{}
 	for _, doc := range all.policies {
 		lostOne = lostOne || doc.Value.Incomplete || doc.Tools == nil && doc.Value.Get("tools") != nil
 		doc.Catalogs = make([]*tree.Node, len(doc.Tools))
 		for i, entry := range doc.Tools {
 			if entry.File != "" {
 				doc.Catalogs[i] = finder.catalog(entry.Value.Get("file"))
+			}
+			if root := doc.Catalogs[i]; used[root] && !expanded.repeat(root, entry.Value.Get("file"), log) {
+				doc.Catalogs[i] = nil
+			} else {
+				used[root] = root != nil
 			}
 			lostOne = lostOne || doc.Catalogs[i] == nil
 		}

@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"github.com/ctrlc-policy/ctrlc/compiler/internal/report"
 	"github.com/ctrlc-policy/ctrlc/compiler/internal/tree"
 	"github.com/ctrlc-policy/ctrlc/lang/fault"
 )
@@ -24,9 +25,24 @@ func (e *expansion) admit(f *parsed) {
 		held.add(root)
 	}
 	if e.nodes, e.bytes = e.nodes+max(held.nodes, 0), e.bytes+max(held.bytes, 0); e.isPastLimit() {
-		f.roots[0].Fail(&f.log, fault.New(fault.LimitExceeded, "with this file, aliases and CUE expand the sources by more than ten million nodes or %d MiB", tree.MaxExpandedBytes>>20).
-			WithHelp("use a pattern or a shared selector instead of repeating data"))
+		f.roots[0].Fail(&f.log, tooExpanded("with this file, aliases and CUE"))
 	}
+}
+
+// repeat counts a catalog that is named once more, and reports whether there was room.
+func (e *expansion) repeat(catalog, name *tree.Node, log *report.Log) bool {
+	if e.isPastLimit() {
+		return false
+	}
+	if e.add(catalog); e.isPastLimit() {
+		name.Fail(log, tooExpanded("catalogs that are named many times"))
+	}
+	return !e.isPastLimit()
+}
+
+func tooExpanded(cause string) *fault.Fault {
+	return fault.New(fault.LimitExceeded, "%s expand the sources by more than ten million nodes or %d MiB", cause, tree.MaxExpandedBytes>>20).
+		WithHelp("use a pattern or a shared selector instead of repeating data")
 }
 
 func (e *expansion) add(n *tree.Node) {

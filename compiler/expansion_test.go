@@ -69,6 +69,10 @@ func TestExpansionIsRefusedEarly(t *testing.T) {
 			catalog := `{"tools":[{"name":"t","inputSchema":{"properties":{"k":{"const":"` + strings.Repeat("x", 300_000) + `"}}}}]}`
 			return append(one("tools:\n"+numbered(n, "- {prefix: p#, file: c.json}", "\n")+"\nactions:\n"+numbered(n, " p#.t: {decision: allow}", "\n")),
 				compiler.Source{Path: "c.json", Data: []byte(catalog)})
+		}, 2, 1000, sources},
+		"a schema that references multiply": {func(n int) []compiler.Source {
+			schema := "{$defs: {d: {const: " + strings.Repeat("x", 10_000) + "}}, properties: {" + numbered(30, "k#: {$ref: *d}", ",") + "}}"
+			return one("targets: [&d '#/$defs/d']\nactions:\n a: &a {decision: allow, arguments: " + schema + "}\n" + numbered(n, " a#: *a", "\n"))
 		}, 2, 1000, bundle},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -39,7 +39,7 @@ func readAll(sources []Source, log *report.Log) documents {
 	var schemaless []*tree.Node
 	for i := range files {
 		f := &files[i]
-		if expanded.isPastLimit() {
+		if expanded.isPastLimit() { // even decoding them would take long
 			f.roots, f.ok = nil, false
 		}
 		all.files, all.incomplete = append(all.files, f.path), all.incomplete || !f.ok
@@ -52,8 +52,11 @@ func readAll(sources []Source, log *report.Log) documents {
 			}
 		}
 	}
-	for _, root := range all.attachCatalogs(files, schemaless, log) {
+	for _, root := range all.attachCatalogs(files, schemaless, &expanded, log) {
 		all.add(root, log)
+	}
+	if expanded.isPastLimit() {
+		return documents{files: all.files, incomplete: true}
 	}
 	return all
 }

@@ -74,12 +74,4 @@ func (b ByAction[T]) Find(action string, limit int) (found []T, all bool) {
 }
 
 // Any reports whether there is an item for an action.
-func (b ByAction[T]) Any(action string) bool { return b.count(action) > 0 }
-
-// count takes an item once for each of its patterns that match.
-func (b ByAction[T]) count(action string) (n int) {
-	for _, list := range b.index.AppendMatches(nil, action) {
-		n += len(list)
-	}
-	return n
-}
+func (b ByAction[T]) Any(action string) bool { return b.index.AppendMatches(nil, action) != nil }

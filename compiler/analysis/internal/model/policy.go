@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
+	"github.com/ctrlc-policy/ctrlc/compiler/analysis/internal/logic"
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/runtime"
 )
@@ -55,18 +56,18 @@ func Pointers[T any](list []T) []*T {
 
 // IsCrowded reports whether a view with this limit would leave anything out.
 func (p *Policy) IsCrowded(a *lang.Action, limit int) bool {
-	most := max(p.GrantsFor.count(a.Name), p.InvariantsFor.count(a.Name), p.BudgetsFor.count(a.Name), p.CapabilitiesFor.count(a.Name))
-	return most > limit || len(p.targetsFor(a, limit)) < len(p.Targets)
+	v := NewSpace(logic.NewBudget(0)).View(p, a, limit)
+	return v.Partial || len(v.Registered) < len(p.Targets)
 }
 
-// targetsFor returns the targets or, if they are many more than limit, some of
-// them. It prefers those that start as the action's resources do.
-func (p *Policy) targetsFor(a *lang.Action, limit int) []string {
-	if (len(p.Targets)+3)/4 <= limit {
-		return p.Targets
+// someResources returns sorted patterns or, if they are many more than limit, some
+// of them. It prefers those that start as the action's resources do.
+func someResources(patterns []string, a *lang.Action, limit int) []string {
+	if (len(patterns)+7)/8 <= limit {
+		return patterns
 	}
 	literal, _, _ := a.Resource.Cut()
-	at, _ := slices.BinarySearch(p.Targets, literal)
-	at = min(max(at-limit/2, limit), len(p.Targets)-limit)
-	return slices.Concat(p.Targets[:limit], p.Targets[at:at+limit])
+	at, _ := slices.BinarySearch(patterns, literal)
+	at = min(max(at-limit/2, limit), len(patterns)-limit)
+	return append(patterns[:limit:limit], patterns[at:at+limit]...)
 }

@@ -77,10 +77,27 @@ func (s *Space) View(p *Policy, a *lang.Action, limit int) *View {
 	v.Invariants, all[2] = p.InvariantsFor.Find(a.Name, limit)
 	v.Budgets, all[3] = p.BudgetsFor.Find(a.Name, limit)
 	v.Partial = slices.Contains(all[:], false)
-	v.Registered = p.targetsFor(a, limit)
+	v.shortenResources(limit)
 	s.Spend(len(v.Grants) + len(v.Capabilities) + len(v.Invariants) + len(v.Budgets))
 	s.views = append(s.views, v)
 	return v
+}
+
+// shortenResources cuts down the long lists of resources that permit a request.
+func (v *View) shortenResources(limit int) {
+	v.Registered = someResources(v.Policy.Targets, v.Action, limit)
+	for i, g := range v.Grants {
+		if some := someResources(g.Resources, v.Action, limit); len(some) < len(g.Resources) {
+			v.Grants[i], v.Partial = new(*g), true
+			v.Grants[i].Resources = some
+		}
+	}
+	for i, c := range v.Capabilities {
+		if some := someResources(c.Resources, v.Action, limit); len(some) < len(c.Resources) {
+			v.Capabilities[i].Capability, v.Partial = new(*c.Capability), true
+			v.Capabilities[i].Resources = some
+		}
+	}
 }
 
 // AnySchema returns a view in which a condition can hold if it can under any
