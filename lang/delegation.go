@@ -26,7 +26,7 @@ func (a *Authority) CheckLink(parent, child *Grant, depth int64, now time.Time) 
 		return ParentNotDelegable, Widening{}
 	case parent.Expired(now):
 		return ParentExpired, Widening{}
-	case depth > a.MaxDelegationDepth:
+	case a == nil || depth > a.MaxDelegationDepth:
 		return TooDeep, Widening{}
 	}
 	if where := child.Widens(parent, Delegated); where.Dimension != "" {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -52,12 +51,15 @@ top has been removed or narrowed. JSON has the delegations alone, in the same or
 				if err != nil {
 					return err
 				}
-				nodes := lineage.Tree(all, revoked, program, time.Now())
 				line.Stop()
-				if output.name == "json" {
-					nodes = slices.DeleteFunc(nodes, func(n lineage.Node) bool { return n.Depth == 0 })
+				nodes := func(yield func(*lineage.Node, error) bool) {
+					for n := range lineage.Tree(all, revoked, program, time.Now()) {
+						if (n.Depth > 0 || output.name == "text") && !yield(n, nil) {
+							return
+						}
+					}
 				}
-				return printList(cmd, output, each(nodes), "ID STATUS HOLDER EXPIRES ACTIONS", lineageCells)
+				return printList(cmd, output, nodes, "ID STATUS HOLDER EXPIRES ACTIONS", lineageCells)
 			})
 		},
 	}

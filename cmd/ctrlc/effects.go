@@ -27,8 +27,13 @@ func newEffectsList() *cobra.Command {
 				return errors.New("--state is open, running, ambiguous or committed")
 			}
 			return store.use(cmd, func(ctx context.Context, host *gate.Host) error {
+				operator := host.Operator(shellActor(""))
+				effects := operator.Effects
+				if state == gate.Ambiguous.String() {
+					effects = operator.AmbiguousEffects
+				}
 				chosen := func(yield func(*gate.Effect, error) bool) {
-					for e, err := range host.Operator(shellActor("")).Effects(ctx) {
+					for e, err := range effects(ctx) {
 						if (err != nil || state == "" || e.State == state) && !yield(&e, err) {
 							return
 						}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ctrlc-policy/ctrlc/lang/codec"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 )
 
@@ -17,12 +16,11 @@ func (d *desk) log() {
 	var excepted audit.Event // the execution that spent the exception
 	alerts := 0
 	for line, err := range operator.Log(ctx) {
-		var e audit.Event
-		check(codec.Unmarshal(must(line, err), &e))
+		e := must(audit.Parse(must(line, err)))
 		if lines = append(lines, line); e.Type == audit.BudgetAlert {
 			alerts++
 		} else if e.Type == audit.Execution && e.Authorizations != nil && excepted.Seq == 0 {
-			excepted = e
+			excepted = *e
 		}
 	}
 	// Someone with the gate's key can add to the chain, but not make the story fit.

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"crypto/ed25519"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"sync"
@@ -10,7 +12,6 @@ import (
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/lang/codec"
 	"github.com/ctrlc-policy/ctrlc/runtime"
-	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 )
 
@@ -21,7 +22,8 @@ func (d *desk) commitments() {
 	d.show("from another agent", d.redeem(p.Commitment, gate.Principal{Agent: "desk-2"}, p.Operation))
 	d.show("for a larger amount", d.redeem(p.Commitment, d.agent, d.operation(refund("A", 4000))))
 	forged := gate.Commitment{ID: lang.Digest([]byte("another id")), Terms: p.Commitment.Terms}
-	forged.Signature = audit.NewSigner(d.gateKey).Sign(gate.CommitmentSchema, lang.Digest(codec.Append(nil, &forged)))
+	signed := gate.CommitmentSchema + "\n" + lang.Digest(codec.Append(nil, &forged))
+	forged.Signature = base64.StdEncoding.EncodeToString(ed25519.Sign(d.gateKey, []byte(signed)))
 	d.show("under a new id, signed with the gate's own key", d.redeem(forged, d.agent, p.Operation))
 	d.show("as it was issued", d.redeem(p.Commitment, d.agent, p.Operation))
 	d.show("again", d.redeem(p.Commitment, d.agent, p.Operation))

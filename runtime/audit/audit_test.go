@@ -13,6 +13,7 @@ import (
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/lang/codec"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
+	"github.com/ctrlc-policy/ctrlc/runtime/internal/signature"
 )
 
 var (
@@ -174,7 +175,7 @@ func TestADamagedChain(t *testing.T) {
 	stretched := signer.Checkpoint(head, now)
 	stretched.Seq--
 	future := audit.Checkpoint{Schema: "ctrlc.checkpoint/v2", Time: now, Head: head}
-	future.Signature = signer.Sign(audit.CheckpointSchema, lang.Digest(codec.Append(nil, &future)))
+	future.Signature = signature.Sign(key, audit.CheckpointSchema, lang.Digest(codec.Append(nil, &future)))
 	for name, c := range map[string]struct {
 		lines       [][]byte
 		checkpoints []audit.Checkpoint
@@ -221,8 +222,8 @@ func TestNoBitOfAnEventCanChange(t *testing.T) {
 }
 
 func TestASignatureIsForOneKindOfThing(t *testing.T) {
-	signature := signer.Sign(audit.Schema, "d")
-	if !audit.SignedBy(append([]ed25519.PublicKey{nil}, trusted...), audit.Schema, "d", signature) || audit.SignedBy(trusted, audit.CheckpointSchema, "d", signature) {
+	signed := signature.Sign(key, audit.Schema, "d")
+	if !signature.Valid(append([]ed25519.PublicKey{nil}, trusted...), audit.Schema, "d", signed) || signature.Valid(trusted, audit.CheckpointSchema, "d", signed) {
 		t.Error("the schema is not part of what is signed")
 	}
 }
@@ -237,5 +238,19 @@ func TestAReadErrorGivesNoReport(t *testing.T) {
 	broken := errors.New("broken")
 	if r, err := audit.Verify(func(yield func([]byte, error) bool) { yield(nil, broken) }, trusted); r != nil || !errors.Is(err, broken) {
 		t.Errorf("got %v, %v", r, err)
+	}
+}
+
+// Lines are checked in batches, from a reader that reuses its buffer.
+func TestALongLogKeepsItsOrder(t *testing.T) {
+	lines, head := seal(slices.Repeat(events{{Type: audit.Denial, Reason: "no_task"}}, 2100))
+	lines[1024] = bytes.Replace(lines[1024], []byte("no_task"), []byte("no_tusk"), 1)
+	r, err := audit.Verify(func(yield func([]byte, error) bool) {
+		buffer := make([]byte, 0, 1024)
+		for i := 0; i < len(lines) && yield(append(buffer, lines[i]...), nil); i++ {
+		}
+	}, trusted, signer.Checkpoint(head, now))
+	if err != nil || r.Events != 2100 || r.Chain.Count != 1 || r.Chain.First[0].Seq != 1025 {
+		t.Errorf("got %+v, %v", r, err)
 	}
 }

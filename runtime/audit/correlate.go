@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"slices"
 	"strings"
+
+	"github.com/ctrlc-policy/ctrlc/runtime/internal/names"
 )
 
 // story follows what is still open as a log is read. Of what has finished it keeps
@@ -93,14 +95,11 @@ func (s *story) follow(e *Event) {
 	}
 }
 
-// ApprovalPrefix starts the id of every request for approval.
-const ApprovalPrefix = "apr_"
-
 func (s *story) spend(e *Event) {
 	for _, id := range e.Authorizations {
 		if s.spent[id] {
 			s.faults.add(e.Seq, "this execution spends %q a second time", id)
-		} else if strings.HasPrefix(id, ApprovalPrefix) {
+		} else if strings.HasPrefix(id, names.ApprovalPrefix) {
 			bare := *e
 			bare.Authorizations = nil
 			take(s, s.approved, id, &bare, "approval")

@@ -1,5 +1,6 @@
-// Package audit defines the gate's log, and verifies an export of it with nothing
-// but public keys.
+// Package audit reads the gate's log. [Verify] checks an export of it with nothing
+// but public keys, [Parse] reads one [Event], and [Filter] and [Stats] search and
+// count in one pass.
 //
 // The log is one JSON event a line. Each names the hash of the one before and is
 // signed. None holds an argument, a result or a credential: operations, resources

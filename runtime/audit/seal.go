@@ -2,15 +2,16 @@ package audit
 
 import (
 	"crypto/ed25519"
-	"encoding/base64"
 	"time"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/lang/codec"
+	"github.com/ctrlc-policy/ctrlc/runtime/internal/signature"
 )
 
-// Signer signs with the gate's key.
+// Signer writes a log. The gate has its own; use one to make logs for tests of
+// whatever reads them.
 type Signer struct {
 	key ed25519.PrivateKey
 	id  string
@@ -19,23 +20,6 @@ type Signer struct {
 // NewSigner returns a signer for key.
 func NewSigner(key ed25519.PrivateKey) *Signer {
 	return &Signer{key, bundle.KeyID(key.Public().(ed25519.PublicKey))}
-}
-
-// Sign signs a digest. The schema says what it is a digest of, so that a signature
-// of one kind of thing is never valid for another.
-func (s *Signer) Sign(schema, digest string) string {
-	return base64.StdEncoding.EncodeToString(ed25519.Sign(s.key, []byte(schema+"\n"+digest)))
-}
-
-// SignedBy reports whether one of keys made a signature with [Signer.Sign].
-func SignedBy(keys []ed25519.PublicKey, schema, digest, signature string) bool {
-	raw, err := base64.StdEncoding.Strict().DecodeString(signature)
-	for i := 0; err == nil && i < len(keys); i++ {
-		if len(keys[i]) == ed25519.PublicKeySize && ed25519.Verify(keys[i], []byte(schema+"\n"+digest), raw) {
-			return true
-		}
-	}
-	return false
 }
 
 // Head is the end of a log. The zero Head is an empty one.
@@ -51,7 +35,7 @@ func (s *Signer) Seal(e *Event, head *Head) []byte {
 	e.Schema, e.Seq, e.Prev, e.Key, e.Hash, e.Signature = Schema, head.Seq+1, head.Hash, s.id, "", ""
 	line := codec.Append(make([]byte, 0, 1024), e)
 	e.Hash = lang.Digest(line)
-	e.Signature = s.Sign(Schema, e.Hash)
+	e.Signature = signature.Sign(s.key, Schema, e.Hash)
 	*head = Head{e.Seq, e.Hash}
 	return codec.AppendInOrder(line[:0], e)
 }
@@ -79,6 +63,6 @@ func (c Checkpoint) digest() string {
 // Checkpoint signs head.
 func (s *Signer) Checkpoint(head Head, now time.Time) Checkpoint {
 	c := Checkpoint{Schema: CheckpointSchema, Time: now, Head: head}
-	c.Signature = s.Sign(CheckpointSchema, c.digest())
+	c.Signature = signature.Sign(s.key, CheckpointSchema, c.digest())
 	return c
 }

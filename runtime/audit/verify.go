@@ -3,11 +3,9 @@ package audit
 import (
 	"crypto/ed25519"
 	"fmt"
-	"iter"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
-	"github.com/ctrlc-policy/ctrlc/lang"
-	"github.com/ctrlc-policy/ctrlc/lang/codec"
+	"github.com/ctrlc-policy/ctrlc/runtime/internal/signature"
 )
 
 // Report is what verifying a log found. The two checks are separate: a gate with
@@ -48,26 +46,27 @@ func (f *Faults) add(seq int64, format string, args ...any) {
 
 // Verify checks the lines of a whole log, from its first event. Only a checkpoint
 // can show that events are missing from the end. The error is from lines.
-func Verify(lines iter.Seq2[[]byte, error], keys []ed25519.PublicKey, checkpoints ...Checkpoint) (*Report, error) {
-	v := verifier{Report: new(Report), keys: map[string][]ed25519.PublicKey{}, expected: map[int64][]string{}}
+func Verify(lines Lines, keys []ed25519.PublicKey, checkpoints ...Checkpoint) (*Report, error) {
+	v := verifier{Report: new(Report), expected: map[int64][]string{}}
+	byID := map[string][]ed25519.PublicKey{}
 	for _, key := range keys {
-		v.keys[bundle.KeyID(key)] = []ed25519.PublicKey{key}
+		byID[bundle.KeyID(key)] = []ed25519.PublicKey{key}
 	}
 	var longest int64
 	for _, c := range checkpoints {
-		if c.Schema != CheckpointSchema || !SignedBy(keys, CheckpointSchema, c.digest(), c.Signature) {
+		if c.Schema != CheckpointSchema || !signature.Valid(keys, CheckpointSchema, c.digest(), c.Signature) {
 			v.Chain.add(c.Seq, "the checkpoint is not signed by a trusted key")
 			continue
 		}
 		v.expected[c.Seq], longest = append(v.expected[c.Seq], c.Hash), max(longest, c.Seq)
 	}
 	story := newStory(&v.Correlation)
-	for line, err := range lines {
+	for e, err := range examine(lines, byID) {
 		if err != nil {
 			return nil, err
 		}
-		if e := v.link(line); e != nil {
-			story.follow(e)
+		if v.link(e); e.Event != nil {
+			story.follow(e.Event)
 		}
 	}
 	switch {
@@ -81,33 +80,23 @@ func Verify(lines iter.Seq2[[]byte, error], keys []ed25519.PublicKey, checkpoint
 
 type verifier struct {
 	*Report
-	keys     map[string][]ed25519.PublicKey
 	expected map[int64][]string // hashes, by the seq that checkpoints give them
 	head     Head
 	lost     bool // the hash of the event before is not known
-	body     []byte
 }
 
-// link checks one line's place in the chain, and returns its event if it has one.
-func (v *verifier) link(line []byte) *Event {
+// link checks one line's place in the chain.
+func (v *verifier) link(e *examined) {
 	v.Events++
-	e := new(Event)
-	err := codec.Unmarshal(line, e)
-	if err == nil && e.Schema != Schema {
-		err = fmt.Errorf("its schema is %q", e.Schema)
-	}
-	if err != nil {
+	if e.unreadable != nil {
 		v.head.Seq, v.lost = v.head.Seq+1, true
-		v.Chain.add(v.head.Seq, "line %d is not an event: %v", v.Events, err)
-		return nil
+		v.Chain.add(v.head.Seq, "line %d is not an event: %v", v.Events, e.unreadable)
+		return
 	}
-	unsealed := *e
-	unsealed.Hash, unsealed.Signature = "", ""
-	v.body = codec.Append(v.body[:0], &unsealed)
 	switch {
-	case lang.Digest(v.body) != e.Hash:
+	case e.isAltered:
 		v.Chain.add(e.Seq, "it has been altered")
-	case !SignedBy(v.keys[e.Key], Schema, e.Hash, e.Signature):
+	case !e.isSigned:
 		v.Chain.add(e.Seq, "it is not signed by a trusted key")
 	case e.Seq != v.head.Seq+1:
 		v.Chain.add(e.Seq, "it stands where event %d should: events were removed, repeated or reordered", v.head.Seq+1)
@@ -120,5 +109,4 @@ func (v *verifier) link(line []byte) *Event {
 		}
 	}
 	v.head, v.lost = Head{e.Seq, e.Hash}, false
-	return e
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/ctrlc-policy/ctrlc/lang/pattern"
 	"github.com/ctrlc-policy/ctrlc/lang/value"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
+	"github.com/ctrlc-policy/ctrlc/runtime/internal/names"
 )
 
 // ApprovalState is how far a request for approval has come.
@@ -97,7 +98,7 @@ func (a *attempt) checkApproval() *Refusal {
 func (a *attempt) openApproval(key string, approvers []string) *Approval {
 	op := &a.call.operation
 	request := &Approval{
-		ID: newID(audit.ApprovalPrefix), State: Pending, Subject: *a.event.Subject, Graph: a.who.Task,
+		ID: newID(names.ApprovalPrefix), State: Pending, Subject: *a.event.Subject, Graph: a.who.Task,
 		Action: op.Action, Arguments: op.Arguments, Resource: op.Resource, Environment: op.Environment, Operation: a.event.Operation,
 		Reason: a.decision.Reason, Approvers: approvers, CreatedAt: a.now, ExpiresAt: a.now.Add(a.host.config.ApprovalTTL),
 	}
@@ -116,14 +117,19 @@ func (t *txn) closeApproval(a *Approval, to ApprovalState) {
 	t.ExecOne("UPDATE approvals SET state = ?, open_for = NULL, deadline = NULL, body = ? WHERE id = ? AND state = ?", string(to), toJSON(a), a.ID, string(from))
 }
 
-func (t *txn) lapseApprovals() {
-	for _, a := range load[Approval](t, "SELECT body FROM approvals WHERE deadline < ?", t.now.UnixMicro()) {
+// Fewer requests make a page, since each may hold a megabyte of arguments.
+const approvalPageSize = 100
+
+func (t *txn) lapseApprovals() (more bool) {
+	page := load[Approval](t, "SELECT body FROM approvals WHERE deadline < ? LIMIT ?", t.now.UnixMicro(), approvalPageSize)
+	for _, a := range page {
 		if a.State == Rejected {
 			t.closeApproval(a, Rejected)
 		} else {
 			t.closeApproval(a, Expired)
 		}
 	}
+	return len(page) == approvalPageSize
 }
 
 func (t *txn) approval(id string) (*Approval, *Refusal) {
@@ -176,7 +182,7 @@ func (r *Approver) Pending(ctx context.Context) iter.Seq2[*Approval, error] {
 	}
 	return pages(ctx, &r.role, position{}, func(t *txn, after position) (page []*Approval, last position) {
 		page = load[Approval](t, "SELECT body FROM approvals WHERE deadline IS NOT NULL AND (deadline, id) > (?, ?) AND state = 'pending' ORDER BY deadline, id LIMIT ?",
-			after.deadline, after.id, pageSize)
+			after.deadline, after.id, approvalPageSize)
 		for _, a := range page {
 			last = position{a.ExpiresAt.UnixMicro(), a.ID}
 		}

@@ -49,6 +49,9 @@ func (a *attempt) checkBudgets(own []runtime.Charge) *Refusal {
 		if key := [2]string{due.Budget, due.Account}; !seen[key] {
 			seen[key] = true
 			c := a.prepareCharge(a.policy.Program().Budget(due.Budget), due)
+			if c == nil {
+				return errBacklog
+			}
 			if c.amount > c.budget.Limit-c.total && c.amount > 0 {
 				return &Refusal{Reason: BudgetExhausted, Budget: due.Budget}
 			}
@@ -58,12 +61,18 @@ func (a *attempt) checkBudgets(own []runtime.Charge) *Refusal {
 	return nil
 }
 
+// prepareCharge returns nil if the account still has charges to forget.
 func (t *txn) prepareCharge(budget *lang.Budget, due runtime.Charge) *charge {
 	// A budget that comes to measure something else starts from nothing.
 	id := t.digest("account", fmt.Sprintf("%q", [...]string{budget.Name, budget.Per.String(), budget.Sum, budget.Distinct, due.Account}))
 	c := &charge{account: t.account(shorten(id)), budget: budget, amount: due.Amount}
 	if start := t.now.UnixMicro() - budget.WindowSeconds*1e6; budget.WindowSeconds > 0 && c.oldest <= start {
-		t.forget(&c.account, start)
+		if t.Full {
+			return nil
+		}
+		if t.forget(&c.account, start); c.oldest <= start {
+			return nil
+		}
 	}
 	for _, v := range due.Values {
 		item := shorten(t.digest("item", v))
@@ -123,9 +132,11 @@ func (t *txn) remove(query string, args ...any) {
 	}
 }
 
-// forget drops the charges made at or before start.
+// forget drops about a page of the charges made at or before start, oldest first.
 func (t *txn) forget(a *account, start int64) {
-	t.remove("DELETE FROM charges WHERE account = ? AND at <= ? RETURNING account, item, amount", a.id, start)
+	t.remove(`DELETE FROM charges WHERE account = ? AND at <= coalesce(
+		(SELECT at FROM charges WHERE account = ? AND at <= ? ORDER BY at LIMIT 1 OFFSET ?), ?)
+		RETURNING account, item, amount`, a.id, a.id, start, 4*pageSize, start)
 	*a = t.account(a.id)
 	a.oldest = math.MaxInt64
 	t.Row("SELECT at FROM charges WHERE account = ? ORDER BY at LIMIT 1", a.id).Scan(&a.oldest)

@@ -142,8 +142,9 @@ func (t *txn) giveBack(r *record) {
 	}
 }
 
-func (t *txn) lapseCommitments() {
-	for _, r := range load[record](t, "SELECT body FROM commitments WHERE deadline < ? ORDER BY deadline, permit", t.now.UnixMicro()) {
+func (t *txn) lapseCommitments() (more bool) {
+	page := load[record](t, "SELECT body FROM commitments WHERE deadline < ? ORDER BY deadline, permit LIMIT ?", t.now.UnixMicro(), pageSize)
+	for _, r := range page {
 		if r.State == open {
 			t.move(r, expired, time.Time{})
 			t.log(r.event(audit.Expiry))
@@ -153,6 +154,7 @@ func (t *txn) lapseCommitments() {
 			t.finish(r, audit.Ambiguous, nil, labelling{unclassified: r.Classify})
 		}
 	}
+	return len(page) == pageSize
 }
 
 // finish records an outcome and narrows the task. It returns the task if the

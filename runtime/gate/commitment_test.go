@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"crypto/ed25519"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/ctrlc-policy/ctrlc/runtime"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
+	"github.com/ctrlc-policy/ctrlc/runtime/internal/signature"
 )
 
 const shop = `
@@ -35,9 +37,9 @@ budgets:
 
 func pay(id any, amount int) runtime.Request { return ask("pay", "id", id, "amount", amount) }
 
-func resigned(c gate.Commitment, signer *audit.Signer) gate.Commitment {
+func resigned(c gate.Commitment, signer ed25519.PrivateKey) gate.Commitment {
 	c.Signature = ""
-	c.Signature = signer.Sign(gate.CommitmentSchema, lang.Digest(codec.Append(nil, &c)))
+	c.Signature = signature.Sign(signer, gate.CommitmentSchema, lang.Digest(codec.Append(nil, &c)))
 	return c
 }
 
@@ -68,7 +70,7 @@ func TestRedeemingRefusesInOrder(t *testing.T) {
 	onEachStore(t, shop, func(r *rig) {
 		old := r.propose(ann, pay(1, 5))
 		r.advance(time.Minute + tick)
-		p, own := r.propose(ann, pay(2, 5)), audit.NewSigner(rigKey)
+		p, own := r.propose(ann, pay(2, 5)), rigKey
 		c, other := p.Commitment, old.Operation
 
 		// Each of these also has the faults that come later.
@@ -90,7 +92,7 @@ func TestRedeemingRefusesInOrder(t *testing.T) {
 			{misnamed, gate.CommitmentForged},
 			{stretched, gate.CommitmentForged},
 			{resigned(foreign, own), gate.CommitmentForged},
-			{resigned(c, audit.NewSigner(authorityKey)), gate.CommitmentForged},
+			{resigned(c, authorityKey), gate.CommitmentForged},
 			{resigned(misnamed, own), gate.CommitmentNotContentAddressed},
 			{old.Commitment, gate.CommitmentExpired},
 			{c, gate.SubjectMismatch},

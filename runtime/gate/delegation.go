@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +12,7 @@ import (
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/runtime"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
+	"github.com/ctrlc-policy/ctrlc/runtime/internal/names"
 )
 
 // Delegation is a grant that one principal made for another.
@@ -37,61 +36,6 @@ func (t *txn) delegation(id string) *Delegation {
 		return nil
 	}
 	return loadOne[Delegation](t, "SELECT body FROM delegations WHERE id = ?", id)
-}
-
-// An expired or revoked delegation gives its reason for this long. After that it is
-// no longer read, so a principal's history does not slow its calls.
-const deadDelegationsLinger = 24 * time.Hour
-
-// delegationsOf returns a principal's delegations and all their ancestors, by id.
-func (t *txn) delegationsOf(who Principal) map[string]*Delegation {
-	if t.Meta.Delegations == 0 {
-		return nil
-	}
-	held := map[string]*Delegation{}
-	for _, d := range load[Delegation](t, "SELECT body FROM delegations WHERE agent = ? AND for_user IN ('', ?) AND expires >= ?",
-		who.Agent, who.User, t.now.Add(-deadDelegationsLinger).UnixMicro()) {
-		for d != nil && held[d.ID] == nil {
-			if held[d.ID] = d; held[d.Parent] == nil {
-				d = t.delegation(d.Parent)
-			}
-		}
-	}
-	return held
-}
-
-func (t *txn) authorityContext(held map[string]*Delegation) (delegations []runtime.Delegation, revoked []string) {
-	revoked = slices.Clip(t.revokedGrants())
-	for _, d := range held {
-		delegations = append(delegations, runtime.Delegation{ID: d.ID, Parent: d.Parent, Grant: d.Grant})
-		if d.Revoked {
-			revoked = append(revoked, d.ID)
-		}
-	}
-	return delegations, revoked
-}
-
-// revokedGrants returns the sorted ids of the bundle's revoked grants.
-func (t *txn) revokedGrants() []string {
-	h := t.host
-	if h.revocations != t.Meta.Revocations {
-		var id string
-		var ids []string
-		t.Row("SELECT id FROM revoked_grants").Each(func() { ids = append(ids, id) }, &id)
-		if t.Failed() {
-			return nil
-		}
-		h.revoked, h.revocations = lang.Set(ids), t.Meta.Revocations
-	}
-	return h.revoked
-}
-
-func (t *txn) isRevoked(id string) bool {
-	if !strings.HasPrefix(id, lang.DelegationPrefix) {
-		return lang.InSet(t.revokedGrants(), id)
-	}
-	d := t.delegation(id)
-	return d == nil || d.Revoked
 }
 
 // Delegate gives part of a grant that by holds to one named agent. The grant must
@@ -126,9 +70,7 @@ func (h *Host) delegate(ctx context.Context, by Principal, parent string, grant 
 			return refusal
 		}
 		made = &Delegation{ID: newID(lang.DelegationPrefix), Parent: parent, Grant: grant, By: *by.subject(), CreatedAt: t.now}
-		t.Meta.Delegations++
-		t.ExecOne("INSERT INTO delegations (id, agent, for_user, expires, body) VALUES (?, ?, ?, ?, ?)",
-			made.ID, grant.Subject.Agent, grant.Subject.User, grant.ExpiresAt.UnixMicro(), toJSON(made))
+		t.insertDelegation(made)
 		t.log(audit.Event{Type: audit.Delegation, Subject: &made.By, Claims: by.evidence(), By: actor, Grant: made.ID, Parent: parent, Holder: &audit.Subject{Agent: grant.Subject.Agent, User: grant.Subject.User}})
 		return nil
 	})
@@ -141,6 +83,13 @@ func (h *Host) delegate(ctx context.Context, by Principal, parent string, grant 
 	return made, nil
 }
 
+// insertDelegation must be followed by its event, whose seq marks the row as changed.
+func (t *txn) insertDelegation(d *Delegation) {
+	t.Meta.Delegations++
+	t.ExecOne("INSERT INTO delegations (id, agent, for_user, expires, changed, body) VALUES (?, ?, ?, ?, ?, ?)",
+		d.ID, d.Grant.Subject.Agent, d.Grant.Subject.User, d.Grant.ExpiresAt.UnixMicro(), t.nextSeq(), toJSON(d))
+}
+
 // asStored returns a grant as the store would give it back, which is what must be
 // checked, and beyond the caller's reach.
 func asStored(grant lang.Grant) (lang.Grant, error) {
@@ -150,9 +99,9 @@ func asStored(grant lang.Grant) (lang.Grant, error) {
 	if err := grant.Check(); err != nil {
 		return grant, err
 	}
-	names := slices.Concat([]string{grant.Subject.Agent, grant.Subject.User}, grant.Actions, grant.Resources, grant.Environments)
-	if slices.ContainsFunc(names, func(name string) bool { return !isName(name) }) {
-		return grant, fmt.Errorf("a name or pattern is at most %d bytes of UTF-8 without NUL", maxName)
+	texts := slices.Concat([]string{grant.Subject.Agent, grant.Subject.User}, grant.Actions, grant.Resources, grant.Environments)
+	if slices.ContainsFunc(texts, func(name string) bool { return !isName(name) }) {
+		return grant, fmt.Errorf("a name or pattern is at most %d bytes of UTF-8 without NUL", names.MaxBytes)
 	}
 	return lang.ParseGrant([]byte(toJSON(&grant)))
 }
@@ -172,53 +121,27 @@ func (t *txn) checkDelegation(p *lang.Program, by Principal, parentID string, gr
 	if chain == nil {
 		return &Refusal{Reason: UnknownParent}
 	}
-	for i, link := range chain {
-		intact = intact && link.Delegable && !link.Expired(t.now) && (i == 0 || chain[i-1].Widens(link, lang.Delegated).Dimension == "")
+	for i, above := range chain[1:] {
+		// Depth has a reason of its own, for which the new link stands.
+		broken, _ := p.Authority.CheckLink(above, chain[i], 0, t.now)
+		intact = intact && broken == lang.Unbroken
 	}
 	refusal := &Refusal{Grant: parentID}
-	switch parent := chain[0]; {
-	case !parent.Delegable:
+	switch broken, wider := p.Authority.CheckLink(chain[0], grant, int64(len(chain)), t.now); {
+	case broken == lang.ParentNotDelegable:
 		refusal.Reason = ParentNotDelegable
-	case !intact:
+	case !intact || broken == lang.ParentExpired:
 		refusal.Reason = ParentNotValid
-	case !parent.Subject.Matches(by.Agent, by.User):
+	case !chain[0].Subject.Matches(by.Agent, by.User):
 		refusal.Reason = NotTheSubject
-	case int64(len(chain)) > p.Authority.MaxDelegationDepth:
+	case broken == lang.TooDeep:
 		refusal.Reason = MaxDepth
+	case broken == lang.Unbroken:
+		return nil
 	default:
-		if refusal.Dimension = string(grant.Widens(parent, lang.Delegated).Dimension); refusal.Dimension == "" {
-			return nil
-		}
-		refusal.Reason = Containment
+		refusal.Reason, refusal.Dimension = Containment, string(wider.Dimension)
 	}
 	return refusal
-}
-
-// Revoke cuts a delegation, or a grant in the bundle, and everything beneath it,
-// from the next decision in every process. It cannot be undone. If the gate has a
-// bundle, a grant's id must be in it, so that a misspelt one is not taken for done.
-func (o *Operator) Revoke(ctx context.Context, id string) error {
-	return o.transact(ctx, func(t *txn) *Refusal { return t.revoke(id, &o.actor) })
-}
-
-func (t *txn) revoke(id string, by *Actor) *Refusal {
-	d, p := t.delegation(id), t.inForce()
-	switch {
-	case d != nil && d.Revoked:
-		return nil
-	case d != nil:
-		d.Revoked = true
-		t.ExecOne("UPDATE delegations SET body = ?, expires = ? WHERE id = ?", toJSON(d), earliest(t.now, d.Grant.ExpiresAt).UnixMicro(), id)
-	case strings.HasPrefix(id, lang.DelegationPrefix) || !lang.IsID(id) || !isName(id) || p != nil && p.Program().Grant(id) == nil:
-		return refuse(NotFound, "there is no grant or delegation with that id")
-	case t.Changed("INSERT INTO revoked_grants (id) VALUES (?) ON CONFLICT DO NOTHING", id) == 0:
-		return nil
-	default:
-		// Random, so that a count from a transaction that was rolled back never recurs.
-		t.Meta.Revocations = 1 + rand.Int64N(math.MaxInt64)
-	}
-	t.log(audit.Event{Type: audit.Revocation, Grant: id, By: by})
-	return nil
 }
 
 // Delegations lists every delegation, by id.
@@ -230,13 +153,4 @@ func (o *Operator) Delegations(ctx context.Context) iter.Seq2[*Delegation, error
 		}
 		return page, last
 	})
-}
-
-// RevokedGrants returns the sorted ids of the bundle's grants that are revoked.
-func (o *Operator) RevokedGrants(ctx context.Context) (ids []string, err error) {
-	err = o.transact(ctx, func(t *txn) *Refusal {
-		ids = slices.Clone(t.revokedGrants())
-		return nil
-	})
-	return ids, err
 }

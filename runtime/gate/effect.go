@@ -51,8 +51,17 @@ func (a *attempt) checkEffect() *Refusal {
 
 // Effects lists the effect keys that are taken, oldest first.
 func (o *Operator) Effects(ctx context.Context) iter.Seq2[Effect, error] {
+	return o.effects(ctx, "SELECT body FROM commitments WHERE permit > ? ORDER BY permit LIMIT ?")
+}
+
+// AmbiguousEffects lists those that wait for [Operator.Resolve], without reading the rest.
+func (o *Operator) AmbiguousEffects(ctx context.Context) iter.Seq2[Effect, error] {
+	return o.effects(ctx, "SELECT body FROM commitments WHERE state = 'ambiguous' AND permit > ? ORDER BY permit LIMIT ?")
+}
+
+func (o *Operator) effects(ctx context.Context, query string) iter.Seq2[Effect, error] {
 	return pages(ctx, &o.role, int64(0), func(t *txn, after int64) (page []Effect, last int64) {
-		for _, r := range load[record](t, "SELECT body FROM commitments WHERE permit > ? ORDER BY permit LIMIT ?", after, pageSize) {
+		for _, r := range load[record](t, query, after, pageSize) {
 			if last = r.Permit; r.Effect != "" && r.State != failed && r.State != expired {
 				page = append(page, r.effect())
 			}

@@ -118,7 +118,7 @@ func TestOnlyARunningCallIsReported(t *testing.T) {
 		for _, permit := range []int64{forged.Terms.Permit, 999} {
 			forged.Terms.Permit = permit
 			forged.ID = forged.Terms.ID()
-			r.expect(x.Report(r.ctx, resigned(forged, audit.NewSigner(rigKey)), gate.Failed, nil), gate.CommitmentNotFound)
+			r.expect(x.Report(r.ctx, resigned(forged, rigKey), gate.Failed, nil), gate.CommitmentNotFound)
 		}
 		r.report("", p, gate.Committed)
 		r.report(gate.NotExecuting, p, gate.Failed)

@@ -10,6 +10,7 @@ import (
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/lang/codec"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
+	"github.com/ctrlc-policy/ctrlc/runtime/internal/signature"
 )
 
 // ExceptionSchema names the format of an exception.
@@ -49,7 +50,7 @@ func IssueException(key ed25519.PrivateKey, who Principal, op Operation, invaria
 		Schema: ExceptionSchema, ID: newID(exceptionPrefix), Subject: *who.subject(), Operation: lang.Digest(text),
 		Invariants: lang.Set(slices.Clone(invariants)), ExpiresAt: expiresAt.UTC(),
 	}
-	e.Signature = audit.NewSigner(key).Sign(ExceptionSchema, e.signed())
+	e.Signature = signature.Sign(key, ExceptionSchema, e.signed())
 	return e, nil
 }
 
@@ -71,7 +72,7 @@ func (a *attempt) checkException() *Refusal {
 	var reason string
 	switch e := a.exception; {
 	case e.Schema != ExceptionSchema || !strings.HasPrefix(e.ID, exceptionPrefix) || !isName(e.ID) ||
-		!audit.SignedBy(a.host.config.AuthorityKeys, ExceptionSchema, e.signed(), e.Signature):
+		!signature.Valid(a.host.config.AuthorityKeys, ExceptionSchema, e.signed(), e.Signature):
 		reason = ExceptionForged
 	case a.now.After(e.ExpiresAt):
 		reason = ExceptionExpired

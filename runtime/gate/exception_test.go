@@ -10,6 +10,7 @@ import (
 	"github.com/ctrlc-policy/ctrlc/runtime"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
+	"github.com/ctrlc-policy/ctrlc/runtime/internal/signature"
 )
 
 const guarded = `
@@ -144,7 +145,7 @@ func TestAnAuthorityCannotSignAnExceptionOfAnotherShape(t *testing.T) {
 		} {
 			e := r.exception(ann, request, "cap")
 			e.Schema, e.ID, e.Signature = c[0], c[1], ""
-			e.Signature = audit.NewSigner(authorityKey).Sign(gate.ExceptionSchema, lang.Digest(codec.Append(nil, &e)))
+			e.Signature = signature.Sign(authorityKey, gate.ExceptionSchema, lang.Digest(codec.Append(nil, &e)))
 			r.call(c[2], ann, request, gate.WithException(e))
 		}
 	})

@@ -17,6 +17,7 @@ func (g *Gate) Offers(ctx context.Context, who Principal, actions []string) ([]s
 		if refusal = cmp.Or(who.check(t.now), refusal); refusal == nil {
 			a = attempt{txn: t, proposal: &proposal{who: who, dry: true, policy: p}}
 			a.readContext()
+			a.supply(a.everyLiveDelegation())
 		}
 		return refusal
 	})

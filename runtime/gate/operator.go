@@ -56,7 +56,7 @@ func (o *Operator) Checkpoint(ctx context.Context) (c audit.Checkpoint, err erro
 
 // Log yields the log's lines, from the first to the last that there was when it
 // began. It does not hold up other callers.
-func (o *Operator) Log(ctx context.Context) iter.Seq2[[]byte, error] {
+func (o *Operator) Log(ctx context.Context) audit.Lines {
 	return func(yield func([]byte, error) bool) {
 		end, err := o.Checkpoint(ctx)
 		for after := int64(0); err == nil && after < end.Seq; {

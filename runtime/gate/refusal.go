@@ -2,6 +2,7 @@ package gate
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -96,4 +97,8 @@ func refusalOf(d *runtime.Decision) *Refusal {
 		r.Err = errors.New(d.Detail)
 	}
 	return r
+}
+
+func refuse(reason, format string, args ...any) *Refusal {
+	return &Refusal{Reason: reason, Err: fmt.Errorf(format, args...)}
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/rand"
@@ -10,8 +11,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/ctrlc-policy/ctrlc/lang/codec"
-	"github.com/ctrlc-policy/ctrlc/lang/value"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate/internal/store"
 )
@@ -24,28 +23,39 @@ type txn struct {
 	lines [][]byte // of the events that it has logged
 }
 
+// errBacklog never leaves the package. Work returns it, before it has reserved
+// anything, when it has cleared a part of what has run out and must be run again.
+// No one transaction then holds the lock for long, or outlasts the store's timeout.
+var errBacklog = &Refusal{Reason: "backlog"}
+
 // transact commits what work does, also when work refuses, since a refusal is
 // logged. Work must therefore check everything before it reserves anything.
 func (h *Host) transact(ctx context.Context, work func(*txn) *Refusal) error {
 	var t txn
-	var refusal *Refusal
-	err := h.store.Update(ctx, func(tx *store.Tx) {
-		// Read under the lock, or a long wait for it would stretch every expiry.
-		t = txn{Tx: tx, host: h, now: h.config.Now().UTC().Truncate(time.Microsecond)}
-		if t.now.Unix() <= 0 {
-			tx.Fail(errors.New("the clock is not set"))
+	var unpublished error
+	refusal := errBacklog
+	for refusal == errBacklog {
+		err := h.store.Update(ctx, func(tx *store.Tx) {
+			// Read under the lock, or a long wait for it would stretch every expiry.
+			t = txn{Tx: tx, host: h, now: h.config.Now().UTC().Truncate(time.Microsecond)}
+			if t.now.Unix() <= 0 {
+				tx.Fail(errors.New("the clock is not set"))
+			}
+			if refusal = t.lapse(); refusal == nil {
+				refusal = work(&t)
+			}
+			tx.Full = tx.Full || refusal == errBacklog
+		})
+		if err != nil {
+			return &Refusal{Reason: StoreUnavailable, Err: err}
 		}
-		t.lapse()
-		refusal = work(&t)
-	})
-	if err != nil {
-		return &Refusal{Reason: StoreUnavailable, Err: err}
-	}
-	if err := h.publish(ctx, t.lines); err != nil && refusal == nil {
-		return &Refusal{Reason: SinkFailed, Err: err}
+		unpublished = cmp.Or(unpublished, h.publish(ctx, t.lines))
 	}
 	if refusal != nil {
 		return refusal
+	}
+	if unpublished != nil {
+		return &Refusal{Reason: SinkFailed, Err: unpublished}
 	}
 	return nil
 }
@@ -59,6 +69,9 @@ func (t *txn) log(e audit.Event) int64 {
 	t.Meta.Seq, t.Meta.Head, t.lines = head.Seq, head.Hash, append(t.lines, line)
 	return e.Seq
 }
+
+// nextSeq is the seq of the next event to be logged.
+func (t *txn) nextSeq() int64 { return t.Meta.Seq + 1 }
 
 // digest hides text under the store's key: a plain hash of a small amount could be
 // guessed. The kind keeps equal texts of different things apart.
@@ -80,12 +93,13 @@ func (t *txn) deadline(at time.Time) int64 {
 
 // lapse settles whatever has run out, so no background process is needed and
 // nothing that follows sees it as live.
-func (t *txn) lapse() {
+func (t *txn) lapse() *Refusal {
 	if t.now.UnixMicro() <= t.Meta.NextDeadline {
-		return
+		return nil
 	}
-	t.lapseCommitments()
-	t.lapseApprovals()
+	if t.Full || t.lapseCommitments() || t.lapseApprovals() {
+		return errBacklog
+	}
 	t.Meta.NextDeadline = math.MaxInt64
 	for _, query := range [...]string{
 		"SELECT deadline FROM commitments WHERE deadline IS NOT NULL ORDER BY deadline LIMIT 1",
@@ -96,6 +110,7 @@ func (t *txn) lapse() {
 			t.Meta.NextDeadline = min(t.Meta.NextDeadline, next)
 		}
 	}
+	return nil
 }
 
 // earliest ignores zero times, which mean never.
@@ -112,37 +127,4 @@ func newID(prefix string) string {
 	var random [16]byte
 	_, _ = rand.Read(random[:]) // it cannot fail
 	return prefix + hex.EncodeToString(random[:])
-}
-
-func toJSON(source any) string { return string(codec.Append(nil, source)) }
-
-// A row's JSON wraps values that may themselves be as deep as a request.
-const rowDepth = 8 * value.MaxDepth
-
-// load reads every row of a query whose one column is the JSON of a T.
-func load[T any](t *txn, query string, args ...any) []*T {
-	var all []*T
-	var body []byte
-	t.Row(query, args...).Each(func() {
-		var r value.Reader
-		r.Reset(body, rowDepth)
-		item := new(T)
-		t.Fail(codec.Decode(&r, item))
-		all = append(all, item)
-	}, &body)
-	if t.Failed() {
-		return nil
-	}
-	return all
-}
-
-// loadOne returns nil if there is no such row.
-func loadOne[T any](t *txn, query string, key any) *T {
-	if text, ok := key.(string); ok && !isName(text) {
-		return nil
-	}
-	if all := load[T](t, query, key); all != nil {
-		return all[0]
-	}
-	return nil
 }

@@ -13,10 +13,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ctrlc-policy/ctrlc/lang"
+	"github.com/ctrlc-policy/ctrlc/runtime/internal/names"
 )
 
 // MaxClaims is how many claims an identity may carry as evidence.
-const MaxClaims = 32
+const MaxClaims = names.MaxClaims
 
 // claims is a token's payload, or an object inside it.
 type claims map[string]jsontext.Value

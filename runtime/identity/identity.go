@@ -17,6 +17,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/ctrlc-policy/ctrlc/runtime/internal/names"
 )
 
 // Identity is what a provider vouches for.
@@ -66,11 +68,8 @@ func (id Identity) clone() Identity {
 	return id
 }
 
-// maxName is the gate's limit too.
-const maxName = 512
-
 func isName(s string) bool {
-	return len(s) <= maxName && utf8.ValidString(s) && !strings.ContainsFunc(s, unicode.IsControl)
+	return len(s) <= names.MaxBytes && utf8.ValidString(s) && !strings.ContainsFunc(s, unicode.IsControl)
 }
 
 func (id Identity) check() error {
@@ -79,7 +78,7 @@ func (id Identity) check() error {
 	}
 	for _, name := range [...]string{id.Agent, id.User, id.Task} {
 		if !isName(name) {
-			return fmt.Errorf("an agent, user or task is at most %d bytes of UTF-8 without control characters", maxName)
+			return fmt.Errorf("an agent, user or task is at most %d bytes of UTF-8 without control characters", names.MaxBytes)
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ package lineage
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -30,64 +31,71 @@ type Node struct {
 	Status string `json:"status"`
 }
 
-// Tree returns each grant that has been delegated or revoked, followed by what is
+// Tree yields each grant that has been delegated or revoked, followed by what is
 // beneath it, depth first and oldest first. The revoked grants are sorted, and the
 // program may be nil.
-func Tree(delegations []*gate.Delegation, revokedGrants []string, program *lang.Program, now time.Time) []Node {
+func Tree(delegations []*gate.Delegation, revokedGrants []string, program *lang.Program, now time.Time) iter.Seq[*Node] {
 	t := tree{children: map[string][]*gate.Delegation{}, program: program, now: now}
 	for _, d := range delegations {
 		t.children[d.Parent] = append(t.children[d.Parent], d)
 	}
-	for _, id := range lang.Set(slices.AppendSeq(slices.Clone(revokedGrants), maps.Keys(t.children))) {
-		if strings.HasPrefix(id, lang.DelegationPrefix) {
-			continue
-		}
-		root := Node{Delegation: gate.Delegation{ID: id}, Status: Unchecked}
-		var grant *lang.Grant
-		switch {
-		case lang.InSet(revokedGrants, id):
-			root.Status = Revoked
-		case program == nil:
-		case program.Grant(id) == nil:
-			root.Status = Missing
-		default:
-			if grant, root.Status = &program.Grant(id).Grant, Active; grant.Expired(now) {
-				root.Status = Expired
+	return func(yield func(*Node) bool) {
+		for _, id := range lang.Set(slices.AppendSeq(slices.Clone(revokedGrants), maps.Keys(t.children))) {
+			if strings.HasPrefix(id, lang.DelegationPrefix) {
+				continue
+			}
+			root := &Node{Delegation: gate.Delegation{ID: id}, Status: Unchecked}
+			var grant *lang.Grant
+			switch {
+			case lang.InSet(revokedGrants, id):
+				root.Status = Revoked
+			case program == nil:
+			case program.Grant(id) == nil:
+				root.Status = Missing
+			default:
+				if grant, root.Status = &program.Grant(id).Grant, Active; grant.Expired(now) {
+					root.Status = Expired
+				}
+			}
+			if !t.walk(root, grant, yield) {
+				return
 			}
 		}
-		t.add(root, grant)
 	}
-	return t.nodes
 }
 
 type tree struct {
 	children map[string][]*gate.Delegation
 	program  *lang.Program
 	now      time.Time
-	nodes    []Node
 }
 
-// add takes a nil grant for one that is not known.
-func (t *tree) add(parent Node, grant *lang.Grant) {
-	t.nodes = append(t.nodes, parent)
+// walk takes a nil grant for one that is not known.
+func (t *tree) walk(parent *Node, grant *lang.Grant, yield func(*Node) bool) bool {
+	if !yield(parent) {
+		return false
+	}
 	children := t.children[parent.ID]
 	slices.SortFunc(children, func(a, b *gate.Delegation) int {
 		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), strings.Compare(a.ID, b.ID))
 	})
 	for _, d := range children {
-		node := Node{Delegation: *d, Depth: parent.Depth + 1, Status: CutOff}
+		node := &Node{Delegation: *d, Depth: parent.Depth + 1, Status: CutOff}
 		switch {
 		case d.Revoked:
 			node.Status = Revoked
 		case d.Grant.Expired(t.now):
 			node.Status = Expired
 		case parent.Status != Active && parent.Status != Unchecked:
-		case t.program != nil && t.isBroken(grant, &node):
+		case t.program != nil && t.isBroken(grant, node):
 		default:
 			node.Status = Active
 		}
-		t.add(node, &d.Grant)
+		if !t.walk(node, &d.Grant, yield) {
+			return false
+		}
 	}
+	return true
 }
 
 func (t *tree) isBroken(parent *lang.Grant, child *Node) bool {

@@ -43,7 +43,10 @@ CREATE TABLE revoked_grants (id TEXT PRIMARY KEY) /* clustered */;
 
 CREATE TABLE templates (digest TEXT PRIMARY KEY, body TEXT NOT NULL);
 CREATE TABLE tasks (graph TEXT PRIMARY KEY, version BIGINT NOT NULL, body TEXT NOT NULL)`, `
-CREATE TABLE joined_tasks (id TEXT PRIMARY KEY, graph TEXT NOT NULL) /* clustered */`,
+CREATE TABLE joined_tasks (id TEXT PRIMARY KEY, graph TEXT NOT NULL) /* clustered */`, `
+ALTER TABLE delegations ADD COLUMN changed BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX delegations_by_change ON delegations (agent, for_user, changed);
+CREATE INDEX commitments_ambiguous ON commitments (permit) WHERE state = 'ambiguous'`,
 }
 
 func errNewer(version int) error {

@@ -33,7 +33,9 @@ type Store struct {
 	closed  bool
 	idle    sync.Cond
 
-	session *session // used only by the leader
+	// Only the leader uses these.
+	session *session
+	era     int64
 }
 
 var errAbandoned = errors.New("the goroutine that ran the transaction ended")
@@ -208,13 +210,13 @@ func (s *Store) newTx(ctx context.Context) (*Tx, error) {
 		}
 		s.session = &session{conn, map[string]*sql.Stmt{}}
 	}
-	return &Tx{ctx: ctx, session: s.session, dialect: s.dialect}, nil
+	return &Tx{Era: s.era, ctx: ctx, session: s.session, dialect: s.dialect}, nil
 }
 
 func (s *Store) dropSession() {
 	if s.session != nil {
 		s.session.discard()
-		s.session = nil
+		s.session, s.era = nil, s.era+1
 	}
 }
 

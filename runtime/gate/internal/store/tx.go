@@ -30,6 +30,11 @@ func (s *session) discard() {
 type Tx struct {
 	// Meta is saved with the transaction.
 	Meta Meta
+	// Era changes whenever a transaction of this process is not known to have been
+	// committed. What was read in an earlier one may never have happened.
+	Era int64
+	// Full is for work to tell the rest of its batch to put off what can wait.
+	Full bool
 
 	ctx     context.Context
 	session *session

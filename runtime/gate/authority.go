@@ -1,0 +1,93 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ctrlc-policy/ctrlc/runtime"
+)
+
+// decideWithDelegations gives the evaluator only the delegations that can bear on the
+// call, and gets the decision that it would with them all. It returns those that it gave, by id.
+func (a *attempt) decideWithDelegations() (runtime.Decision, map[string]*Delegation) {
+	var lists [][]*holding
+	resource := a.call.operation.Resource
+	for _, h := range a.holdings() {
+		if lists = append(lists, h.byResource[anyResource]); resource != anyResource {
+			lists = append(lists, h.byResource[resource])
+		}
+	}
+	fits := func(h *holding) bool { return h.Grant.AdmitsAction(a.action) && h.Grant.AdmitsResource(resource) }
+
+	// Of the grants that pass, the lowest id decides. So if the lowest that might pass
+	// does, or a lower one, the rest cannot matter.
+	var first *holding
+	for _, list := range lists {
+		i := slices.IndexFunc(list, func(h *holding) bool { return h.isLive(a.now) && fits(h) })
+		if i >= 0 && (first == nil || list[i].ID < first.ID) {
+			first = list[i]
+		}
+	}
+	if first != nil {
+		given := a.supply([]*Delegation{first.Delegation})
+		if d := a.policy.Decide(a.call.request, a.context); d.Grant <= first.ID && !lacksAuthority(d.Reason) {
+			return d, given
+		}
+	}
+
+	var fitting []*Delegation
+	lingering := a.lingering()
+	for _, list := range lists {
+		for _, h := range list {
+			if h.ends >= lingering && fits(h) {
+				fitting = append(fitting, h.Delegation)
+			}
+		}
+	}
+	given := a.supply(fitting)
+	return a.policy.Decide(a.call.request, a.context), given
+}
+
+func lacksAuthority(reason string) bool {
+	return reason == runtime.NoAuthority || strings.HasPrefix(reason, "authority_")
+}
+
+func (a *attempt) holdings() []*holdings {
+	if a.policy.Program().Authority == nil {
+		return nil
+	}
+	return a.holdingsOf(a.who)
+}
+
+func (a *attempt) everyLiveDelegation() (live []*Delegation) {
+	for _, holdings := range a.holdings() {
+		for _, h := range holdings.byID {
+			if h.isLive(a.now) {
+				live = append(live, h.Delegation)
+			}
+		}
+	}
+	return live
+}
+
+// supply puts delegations, all their ancestors and what is revoked in the evaluator's
+// context. It returns the delegations and ancestors by id.
+func (a *attempt) supply(delegations []*Delegation) map[string]*Delegation {
+	if a.policy.Program().Authority == nil {
+		return nil
+	}
+	given := make(map[string]*Delegation, len(delegations))
+	a.context.Delegations, a.context.Revoked = make([]runtime.Delegation, 0, len(delegations)), slices.Clip(a.revokedGrants())
+	for _, d := range delegations {
+		for d != nil && given[d.ID] == nil {
+			a.context.Delegations = append(a.context.Delegations, runtime.Delegation{ID: d.ID, Parent: d.Parent, Grant: d.Grant})
+			if d.Revoked {
+				a.context.Revoked = append(a.context.Revoked, d.ID)
+			}
+			if given[d.ID] = d; given[d.Parent] == nil {
+				d = a.delegation(d.Parent)
+			}
+		}
+	}
+	return given
+}

@@ -1,0 +1,153 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/ctrlc-policy/ctrlc/runtime"
+	"github.com/ctrlc-policy/ctrlc/runtime/audit"
+	"github.com/ctrlc-policy/ctrlc/runtime/internal/signature"
+)
+
+// Executor runs calls that were proposed elsewhere.
+type Executor struct{ role }
+
+// Executor returns the role that redeems commitments and reports outcomes.
+func (h *Host) Executor(actor Actor) *Executor { return &Executor{role{h, actor}} }
+
+// Redeem spends a commitment, for the principal, with its task, and the operation
+// that the executor was really given. It returns the operation in canonical form,
+// which is what must run. Of all who present one commitment, one succeeds; a
+// refusal spends nothing.
+func (x *Executor) Redeem(ctx context.Context, c Commitment, who Principal, op Operation) (Operation, error) {
+	authentic := x.host.authenticate(c)
+	parsed, malformed := op.parse()
+	var redeemed *record
+	err := x.transact(ctx, func(t *txn) *Refusal {
+		redeemed = nil
+		e := audit.Event{Type: audit.Refusal, Subject: who.subject(), Claims: who.evidence(), By: &x.actor}
+		refusal := cmp.Or(who.check(t.now), authentic)
+		if refusal == nil {
+			if e.Commitment = c.ID; malformed == nil {
+				e.Operation = t.digest("operation", toJSON(&parsed))
+			}
+			redeemed, refusal = t.checkRedeemable(c, who, e.Operation)
+		}
+		if refusal != nil {
+			e.Reason = refusal.Reason
+			t.log(e)
+			return refusal
+		}
+		t.move(redeemed, running, t.now.Add(x.host.config.Lease))
+		if redeemed.Charged {
+			t.redate(redeemed.Permit)
+		}
+		e = redeemed.event(audit.Execution)
+		e.By = &x.actor
+		t.log(e)
+		return nil
+	})
+	if err != nil {
+		if Reason(err) == SinkFailed {
+			x.host.abandon(ctx, redeemed)
+		}
+		return Operation{}, err
+	}
+	return parsed.export(), nil
+}
+
+func (h *Host) authenticate(c Commitment) *Refusal {
+	switch {
+	case c.ID == "":
+		return &Refusal{Reason: CommitmentNotFound}
+	case c.Terms.Schema != CommitmentSchema || !signature.Valid(h.keys, CommitmentSchema, c.signed(), c.Signature):
+		return &Refusal{Reason: CommitmentForged}
+	case c.ID != c.Terms.ID():
+		return &Refusal{Reason: CommitmentNotContentAddressed}
+	}
+	return nil
+}
+
+func (t *txn) checkRedeemable(c Commitment, who Principal, operation string) (*record, *Refusal) {
+	r := t.record(c.Terms.Permit)
+	reason := ""
+	switch {
+	case r == nil || r.ID != c.ID:
+		reason = CommitmentNotFound
+	case r.State == expired || t.now.After(r.ExpiresAt):
+		reason = CommitmentExpired
+	case r.Subject != *who.subject() || who.Task != r.Graph:
+		reason = SubjectMismatch
+	case r.Operation != operation:
+		reason = OperationMismatch
+	case r.State != open:
+		reason = AlreadyRedeemed
+	case r.Task != nil:
+		if task := t.task(r.Task.Graph); task == nil || task.Ended {
+			reason = runtime.TaskInvalid
+		} else if task.Version != r.Task.Version {
+			reason = StaleTaskVersion
+		}
+	}
+	if reason != "" {
+		return nil, &Refusal{Reason: reason}
+	}
+	if p, refusal := t.current(); refusal != nil || p.Digest() != r.Bundle {
+		return nil, &Refusal{Reason: StaleBundle}
+	}
+	for _, id := range r.Grants {
+		if t.isRevoked(id) {
+			return nil, &Refusal{Reason: runtime.AuthorityRevoked, Grant: id}
+		}
+	}
+	return r, nil
+}
+
+// Report records how a redeemed call ended. The result, or the error that stands
+// for it, is shown to the classifier if the task asks for that, and is not stored.
+// It may go to the agent only if Report returns nil.
+func (x *Executor) Report(ctx context.Context, c Commitment, outcome Outcome, result any) error {
+	if outcome.String() == "" {
+		return refuse(runtime.InvalidRequest, "the outcome is not committed, failed or ambiguous")
+	}
+	r, _, err := x.lookUp(ctx, c)
+	if err != nil {
+		return err
+	}
+	return x.host.report(ctx, r, outcome, result, &x.actor)
+}
+
+// Release asks again whether a reported result may go to the agent, after Report
+// found an acknowledgement missing.
+func (x *Executor) Release(ctx context.Context, c Commitment) error {
+	r, task, err := x.lookUp(ctx, c)
+	switch {
+	case err != nil:
+		return err
+	case r.State == open || r.State == expired || r.State == running:
+		return refuse(NotExecuting, "no outcome has been reported")
+	case r.Lapsed:
+		return refuse(AmbiguousEffect, "its lease lapsed before it was reported")
+	case task == nil:
+		return nil
+	}
+	return x.host.collect(ctx, task, r.Fires)
+}
+
+func (x *Executor) lookUp(ctx context.Context, c Commitment) (r *record, task *Task, err error) {
+	if refusal := x.host.authenticate(c); refusal != nil {
+		return nil, nil, refusal
+	}
+	err = x.transact(ctx, func(t *txn) *Refusal {
+		if r = t.record(c.Terms.Permit); r == nil || r.ID != c.ID {
+			return &Refusal{Reason: CommitmentNotFound}
+		}
+		if r.Fires != nil {
+			if task = t.task(r.Task.Graph); task == nil {
+				return &Refusal{Reason: runtime.TaskInvalid}
+			}
+		}
+		return nil
+	})
+	return r, task, err
+}

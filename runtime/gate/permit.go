@@ -1,0 +1,106 @@
+package gate
+
+import (
+	"time"
+
+	"github.com/ctrlc-policy/ctrlc/lang"
+	"github.com/ctrlc-policy/ctrlc/lang/pattern"
+	"github.com/ctrlc-policy/ctrlc/runtime"
+	"github.com/ctrlc-policy/ctrlc/runtime/audit"
+	"github.com/ctrlc-policy/ctrlc/runtime/internal/signature"
+)
+
+// permit reserves everything and compiles the commitment.
+func (a *attempt) permit(fires []string, wouldHave *audit.WouldHave) *Refusal {
+	a.result = &Proposal{Operation: a.call.operation.export(), Decision: a.decision, WouldHave: wouldHave}
+	if a.dry {
+		return nil
+	}
+	terms := Terms{
+		Schema: CommitmentSchema, Subject: *a.event.Subject, Operation: a.event.Operation, Bundle: a.policy.Digest(),
+		ExpiresAt: a.now.Add(a.host.config.CommitmentTTL),
+	}
+	r := &record{Action: a.event.Action, Graph: a.who.Task, Effect: a.effect, Charged: a.charges != nil, CreatedAt: a.now}
+	if a.effect != "" {
+		r.EffectKey = a.call.effect
+	}
+	if a.approval != nil {
+		a.closeApproval(a.approval, Spent)
+		terms.Authorizations, terms.ExpiresAt = append(terms.Authorizations, a.approval.ID), earliest(terms.ExpiresAt, a.approval.ExpiresAt)
+	}
+	if a.waiver != nil {
+		a.ExecOne("INSERT INTO spent_exceptions (id) VALUES (?)", a.waiver.ID)
+		terms.Authorizations, terms.ExpiresAt = append(terms.Authorizations, a.waiver.ID), earliest(terms.ExpiresAt, a.waiver.ExpiresAt)
+	}
+	if a.task != nil {
+		terms.Task = &TaskTerms{Graph: a.task.Graph, TemplateDigest: a.task.TemplateDigest, Version: a.task.Version}
+		r.Fires, r.Classify = fires, pattern.Actions.MatchAny(a.template(a.task).Classify, a.action)
+	}
+	if wouldHave == nil || wouldHave.Decision != runtime.Deny { // otherwise it rests on neither
+		r.Grants = a.grantIDs()
+		terms.ExpiresAt = earliest(terms.ExpiresAt, a.grantExpiry(), a.taskExpiry())
+	}
+
+	e := a.event
+	e.Type, e.Reason, e.Grant, e.Authorizations, e.WouldHave = audit.Permit, a.decision.Reason, a.decision.Grant, terms.Authorizations, wouldHave
+	if wouldHave != nil {
+		e.Reason = lang.Observe.String()
+	}
+	terms.Permit = a.log(e)
+	r.Terms, r.ID = terms, terms.ID()
+	a.log(r.event(audit.Commitment))
+	a.reserve(r)
+	a.reserved, a.result.Commitment = r, Commitment{ID: r.ID, Terms: terms}
+	if !a.redeem { // one that never leaves the gate needs no signature
+		a.result.Commitment.Signature = signature.Sign(a.host.config.Key, CommitmentSchema, a.result.Commitment.signed())
+	}
+	return nil
+}
+
+func (a *attempt) reserve(r *record) {
+	// An open commitment's charges date from its last instant, so that they cannot
+	// leave the window before it has been used.
+	r.State, r.Deadline = open, r.ExpiresAt
+	chargedAt := r.ExpiresAt
+	if a.redeem {
+		r.State, r.Deadline, chargedAt = running, a.now.Add(a.host.config.Lease), a.now
+		a.log(r.event(audit.Execution))
+	}
+	a.ExecOne("INSERT INTO commitments (permit, state, deadline, body) VALUES (?, ?, ?, ?)", r.Permit, string(r.State), a.deadline(r.Deadline), toJSON(r))
+	if r.Effect != "" {
+		a.ExecOne("INSERT INTO effects (id, permit) VALUES (?, ?)", r.Effect, r.Permit)
+	}
+	for _, c := range a.charges {
+		a.applyCharge(c, r, chargedAt)
+	}
+}
+
+// grantIDs lists what admitted the call: the chain, and last the grant in the bundle.
+func (a *attempt) grantIDs() []string {
+	if a.decision.Grant == "" {
+		return nil
+	}
+	ids := []string{a.decision.Grant}
+	for _, link := range a.chain {
+		ids = append(ids, link.Parent)
+	}
+	return ids
+}
+
+// grantExpiry needs only the lowest link, which outlives none above it.
+func (a *attempt) grantExpiry() time.Time {
+	if a.chain != nil {
+		return a.chain[0].Grant.ExpiresAt
+	}
+	if g := a.policy.Program().Grant(a.decision.Grant); g != nil {
+		return g.ExpiresAt
+	}
+	return time.Time{}
+}
+
+func (a *attempt) taskExpiry() time.Time {
+	if a.task == nil {
+		return time.Time{}
+	}
+	return a.task.ExpiresAt
+}

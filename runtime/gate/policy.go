@@ -1,0 +1,80 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/ctrlc-policy/ctrlc/bundle"
+	"github.com/ctrlc-policy/ctrlc/lang"
+	"github.com/ctrlc-policy/ctrlc/runtime"
+)
+
+// policy is a bundle and the environment that it is enforced in.
+type policy struct {
+	*bundle.Bundle
+	*runtime.Evaluator
+	environment string
+}
+
+// Swap puts another bundle in force. Commitments made under the old one can no
+// longer be redeemed. If it fails, the old one stays.
+func (h *Host) Swap(ctx context.Context, b *bundle.Bundle) error {
+	ev, err := runtime.New(b)
+	if err != nil {
+		return err
+	}
+	p := &policy{b, ev, cmp.Or(h.config.Environment, b.Program().DefaultEnvironment())}
+	h.swapping.Lock()
+	defer h.swapping.Unlock()
+	h.incoming.Store(p)
+	defer h.incoming.Store(nil)
+	err = h.transact(ctx, func(t *txn) *Refusal {
+		if t.Meta.Environment != "" && t.Meta.Environment != p.environment {
+			return refuse(WrongEnvironment, "the store belongs to %q, not %q", t.Meta.Environment, p.environment)
+		}
+		if refusal := t.checkSerial(p); refusal != nil {
+			return refusal
+		}
+		t.Meta.Environment = p.environment
+		if b.Serial() > t.Meta.Serial {
+			t.Meta.Serial, t.Meta.SerialDigest = b.Serial(), b.Digest()
+		}
+		return nil
+	})
+	// A swap logs nothing, so what a sink missed is not its own.
+	if err != nil && Reason(err) != SinkFailed {
+		return err
+	}
+	h.policy.Store(p)
+	return nil
+}
+
+// inForce counts a signed bundle from the moment that the store has its serial,
+// which is when the one before goes stale, and a little before Swap returns.
+func (t *txn) inForce() *policy {
+	if p := t.host.incoming.Load(); p != nil && p.Serial() == t.Meta.Serial && p.Digest() == t.Meta.SerialDigest && p.environment == t.Meta.Environment {
+		return p
+	}
+	return t.host.policy.Load()
+}
+
+// checkSerial also stops a process whose bundle another process has superseded.
+func (t *txn) checkSerial(p *policy) *Refusal {
+	if serial := p.Serial(); serial < t.Meta.Serial || serial == t.Meta.Serial && serial > 0 && p.Digest() != t.Meta.SerialDigest {
+		return refuse(StaleBundle, "the store has seen a signed bundle of serial %d, and this is another whose verified serial is %d", t.Meta.Serial, serial)
+	}
+	return nil
+}
+
+// current returns the policy in force.
+func (t *txn) current() (*policy, *Refusal) {
+	p := t.inForce()
+	if p == nil {
+		return nil, errNoBundle()
+	}
+	return p, t.checkSerial(p)
+}
+
+func errNoBundle() *Refusal { return refuse(StaleBundle, "the gate has no bundle") }
+
+func (p *policy) observes() bool { return p.Program().Mode == lang.Observe }

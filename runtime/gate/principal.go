@@ -1,0 +1,63 @@
+package gate
+
+import (
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/ctrlc-policy/ctrlc/runtime"
+	"github.com/ctrlc-policy/ctrlc/runtime/audit"
+	"github.com/ctrlc-policy/ctrlc/runtime/internal/names"
+)
+
+// Principal is a verified identity. Never fill it from what a model wrote.
+type Principal struct {
+	Agent, User string
+	// ExpiresAt is when the credential ends; zero, never.
+	ExpiresAt time.Time
+	// Task is the graph id from the credential or the process's configuration.
+	Task string
+	// Claims are copied into the log as evidence. Nothing is decided by them or bound to them.
+	Claims map[string]string
+}
+
+// isName refuses what PostgreSQL cannot hold in an index.
+func isName(s string) bool {
+	return len(s) <= names.MaxBytes && utf8.ValidString(s) && !strings.Contains(s, "\x00")
+}
+
+// check holds in observe mode too.
+func (p Principal) check(now time.Time) *Refusal {
+	switch {
+	case p.Agent == "":
+		return &Refusal{Reason: runtime.NoPrincipal}
+	case !isName(p.Agent) || !isName(p.User) || !isName(p.Task):
+		return refuse(runtime.InvalidRequest, "an agent, user or task is at most %d bytes of UTF-8 without NUL", names.MaxBytes)
+	case len(p.Claims) > 0 && p.evidence() == nil:
+		return refuse(runtime.InvalidRequest, "a principal has at most %d claims, whose names and values are at most %d bytes of UTF-8 without NUL", names.MaxClaims, names.MaxBytes)
+	case !p.ExpiresAt.IsZero() && now.After(p.ExpiresAt):
+		return &Refusal{Reason: runtime.PrincipalExpired}
+	}
+	return nil
+}
+
+// subject is nil for a principal that cannot be written down.
+func (p Principal) subject() *audit.Subject {
+	if p.Agent == "" || !isName(p.Agent) || !isName(p.User) {
+		return nil
+	}
+	return &audit.Subject{Agent: p.Agent, User: p.User}
+}
+
+// evidence is nil for claims that cannot be written down.
+func (p Principal) evidence() map[string]string {
+	if len(p.Claims) == 0 || len(p.Claims) > names.MaxClaims {
+		return nil
+	}
+	for name, claim := range p.Claims {
+		if !isName(name) || !isName(claim) {
+			return nil
+		}
+	}
+	return p.Claims
+}

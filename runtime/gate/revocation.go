@@ -1,0 +1,90 @@
+package gate
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/ctrlc-policy/ctrlc/lang"
+	"github.com/ctrlc-policy/ctrlc/runtime/audit"
+)
+
+// Revoked is for a host that also decides outside the gate. It returns the ids of
+// the bundle's revoked grants, and those of the given delegations that are revoked.
+// Like a proposal, it is refused once the store has seen a later signed bundle.
+func (h *Host) Revoked(ctx context.Context, delegations []string) (ids []string, err error) {
+	err = h.transact(ctx, func(t *txn) *Refusal {
+		if _, refusal := t.current(); refusal != nil {
+			return refusal
+		}
+		ids = slices.Clone(t.revokedGrants())
+		for _, id := range delegations {
+			if d := t.delegation(id); d != nil && d.Revoked {
+				ids = append(ids, id)
+			}
+		}
+		return nil
+	})
+	return ids, err
+}
+
+// Revoke cuts a delegation, or a grant in the bundle, and everything beneath it,
+// from the next decision in every process. It cannot be undone. If the gate has a
+// bundle, a grant's id must be in it, so that a misspelt one is not taken for done.
+func (o *Operator) Revoke(ctx context.Context, id string) error {
+	return o.transact(ctx, func(t *txn) *Refusal { return t.revoke(id, &o.actor) })
+}
+
+func (t *txn) revoke(id string, by *Actor) *Refusal {
+	d, p := t.delegation(id), t.inForce()
+	switch {
+	case d != nil && d.Revoked:
+		return nil
+	case d != nil:
+		d.Revoked = true
+		t.ExecOne("UPDATE delegations SET body = ?, expires = ?, changed = ? WHERE id = ?", toJSON(d), earliest(t.now, d.Grant.ExpiresAt).UnixMicro(), t.nextSeq(), id)
+	case strings.HasPrefix(id, lang.DelegationPrefix) || !lang.IsID(id) || !isName(id) || p != nil && p.Program().Grant(id) == nil:
+		return refuse(NotFound, "there is no grant or delegation with that id")
+	case t.Changed("INSERT INTO revoked_grants (id) VALUES (?) ON CONFLICT DO NOTHING", id) == 0:
+		return nil
+	default:
+		// Random, so that a count from a transaction that was rolled back never recurs.
+		t.Meta.Revocations = 1 + rand.Int64N(math.MaxInt64)
+	}
+	t.log(audit.Event{Type: audit.Revocation, Grant: id, By: by})
+	return nil
+}
+
+// RevokedGrants returns the sorted ids of the bundle's grants that are revoked.
+func (o *Operator) RevokedGrants(ctx context.Context) (ids []string, err error) {
+	err = o.transact(ctx, func(t *txn) *Refusal {
+		ids = slices.Clone(t.revokedGrants())
+		return nil
+	})
+	return ids, err
+}
+
+// revokedGrants returns the sorted ids of the bundle's revoked grants.
+func (t *txn) revokedGrants() []string {
+	h := t.host
+	if h.revocations != t.Meta.Revocations {
+		var id string
+		var ids []string
+		t.Row("SELECT id FROM revoked_grants").Each(func() { ids = append(ids, id) }, &id)
+		if t.Failed() {
+			return nil
+		}
+		h.revoked, h.revocations = lang.Set(ids), t.Meta.Revocations
+	}
+	return h.revoked
+}
+
+func (t *txn) isRevoked(id string) bool {
+	if !strings.HasPrefix(id, lang.DelegationPrefix) {
+		return lang.InSet(t.revokedGrants(), id)
+	}
+	d := t.delegation(id)
+	return d == nil || d.Revoked
+}
