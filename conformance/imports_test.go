@@ -1,6 +1,7 @@
 package conformance_test
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -13,39 +14,100 @@ const (
 	jsonLibrary = "github.com/go-json-experiment/json"
 )
 
+// layer is a directory and all beneath it that is in no other layer.
+type layer struct {
+	name string
+	// uses names the layers that it may import. Each stands earlier in the list.
+	uses string
+	// lean says that it depends on no module but the JSON library.
+	lean bool
+}
+
 // A program that embeds the evaluator takes on one other module, and no part of the
 // compiler. The compiler may use the evaluator, to replay what its analysis finds.
-func TestImportsRunOneWay(t *testing.T) {
-	mayUse := map[string][]string{
-		"lang":     {"lang"},
-		"bundle":   {"lang", "bundle"},
-		"runtime":  {"lang", "bundle", "runtime"},
-		"compiler": {"lang", "bundle", "runtime", "compiler", "schema"},
+var layers = []layer{
+	{"lang", "", true},
+	{"schema", "", true},
+	{"bundle", "lang", true},
+	{"runtime", "lang bundle", true},
+	{"compiler", "lang schema bundle runtime", false},
+	{"schema/internal/generate", "lang runtime", false},
+	{"conformance", "lang", false},
+
+	{"runtime/internal", "lang", true},
+	{"runtime/audit", "lang bundle runtime/internal", true},
+	{"runtime/identity", "lang runtime/internal", false},
+	{"runtime/gate", "lang bundle runtime runtime/internal runtime/audit", false},
+	{"runtime/httpapi", "lang schema bundle runtime runtime/internal runtime/audit runtime/identity runtime/gate", false},
+	{"runtime/mcp", "lang bundle runtime runtime/internal runtime/audit runtime/identity runtime/gate", false},
+
+	{"examples", "lang bundle runtime compiler runtime/audit runtime/gate", false},
+	{"docs", "", false},
+	{"cmd", "lang schema bundle runtime compiler conformance runtime/audit runtime/identity runtime/gate runtime/httpapi runtime/mcp", false},
+}
+
+// confined names the one place that may import each heavy library.
+var confined = map[string]string{
+	"cuelang.org/go":                "compiler/internal/cuesource",
+	"github.com/google/cel-go":      "compiler/internal/cel",
+	"modernc.org/sqlite":            "runtime/gate/internal",
+	"github.com/jackc/pgx/v5":       "runtime/gate/internal",
+	"github.com/go-jose/go-jose/v4": "runtime/identity",
+	"oras.land/oras-go/v2":          "cmd/ctrlc/internal/oci",
+	"github.com/spf13/cobra":        "cmd/ctrlc",
+}
+
+func isWithin(p *packages.Package, dir string) bool {
+	return strings.HasPrefix(p.PkgPath+"/", module+dir+"/")
+}
+
+func layerOf(p *packages.Package) (innermost layer) {
+	for _, l := range layers {
+		if isWithin(p, l.name) && len(l.name) > len(innermost.name) {
+			innermost = l
+		}
 	}
+	return innermost
+}
+
+func TestImportsRunOneWay(t *testing.T) {
 	config := &packages.Config{Mode: packages.NeedName | packages.NeedImports | packages.NeedDeps | packages.NeedModule}
-	roots, err := packages.Load(config, module+"lang/...", module+"bundle/...", module+"runtime", module+"compiler/...")
-	if err != nil || packages.PrintErrors(roots) > 0 {
+	all, err := packages.Load(config, module+"...")
+	if err != nil || packages.PrintErrors(all) > 0 {
 		t.Fatal("the packages do not load: ", err)
 	}
-	layerOf := func(p *packages.Package) string {
-		layer, _, _ := strings.Cut(strings.TrimPrefix(p.PkgPath, module), "/")
-		return layer
-	}
-	checked := map[string]bool{}
-	for _, root := range roots {
-		layer := layerOf(root)
-		checked[layer] = true
-		for p := range packages.Postorder([]*packages.Package{root}) {
-			allowed := p.Module == nil || p.Module.Path == jsonLibrary || layer == "compiler"
-			if p.Module != nil && p.Module.Main {
-				allowed = slices.Contains(mayUse[layer], layerOf(p))
+	for i, l := range layers {
+		for used := range strings.FieldsSeq(l.uses) {
+			at := slices.IndexFunc(layers[:i], func(earlier layer) bool { return earlier.name == used })
+			if at < 0 || l.lean && !layers[at].lean {
+				t.Errorf("the layer %s cannot use %s", l.name, used)
 			}
-			if !allowed {
-				t.Errorf("%s depends on %s", root.PkgPath, p.PkgPath)
+		}
+		if !slices.ContainsFunc(all, func(p *packages.Package) bool { return layerOf(p) == l }) {
+			t.Errorf("the layer %s has no package", l.name)
+		}
+	}
+	for _, p := range all {
+		own := layerOf(p)
+		if own.name == "" {
+			t.Errorf("%s is in no layer", p.PkgPath)
+		}
+		for imported := range maps.Values(p.Imports) {
+			if !own.allows(p, imported) {
+				t.Errorf("%s imports %s", p.PkgPath, imported.PkgPath)
 			}
 		}
 	}
-	if len(checked) != len(mayUse) {
-		t.Errorf("only these were checked: %v", checked)
+}
+
+func (l layer) allows(p, imported *packages.Package) bool {
+	switch from := imported.Module; {
+	case from == nil || from.Path == jsonLibrary:
+		return true
+	case from.Main:
+		other := layerOf(imported)
+		return other == l || slices.Contains(strings.Fields(l.uses), other.name)
+	default:
+		return !l.lean && (confined[from.Path] == "" || isWithin(p, confined[from.Path]))
 	}
 }
