@@ -1,11 +1,16 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= $(CURDIR)/.tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 MODULES := $(dir $(wildcard go.mod conformance/peers/go.mod))
+TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: build example demo test lint bench clean
+.PHONY: build dist example demo test lint bench clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/ctrlc
+
+# An archive for each of TARGETS, and their checksums. TARGETS=host builds this machine's.
+dist:
+	go run ./cmd/ctrlc/internal/dist dist $(TARGETS)
 
 # Sources to bundle to decisions.
 example: build
@@ -16,7 +21,7 @@ example: build
 demo:
 	@go run ./examples/demo
 
-# As go test ./..., and says which tests were skipped.
+# As go test ./..., and says which tests were skipped. With CTRLC_REQUIRE_TOOLS set, a skip fails.
 test:
 	go run ./conformance/internal/testsummary ./...
 
@@ -40,4 +45,4 @@ bench:
 	cd conformance/peers && go run . $(BENCHFLAGS)
 
 clean:
-	rm -rf bin .tools
+	rm -rf bin dist .tools
