@@ -180,6 +180,22 @@ func (p page) run(info []string, body string) string {
 	return body
 }
 
+// ownBlocks returns the blocks of a page that are marked test=NAME, for the calling test.
+func ownBlocks(t *testing.T, path string) []string {
+	t.Helper()
+	name, _, _ := strings.Cut(t.Name(), "/")
+	var bodies []string
+	for _, block := range fence.FindAllStringSubmatch(read(t, path), -1) {
+		if slices.Contains(strings.Fields(block[1]), "test="+name) {
+			bodies = append(bodies, block[2])
+		}
+	}
+	if bodies == nil {
+		t.Fatalf("%s has no block marked test=%s", path, name)
+	}
+	return bodies
+}
+
 func squeeze(code string) string { return strings.Join(strings.Fields(code), " ") }
 
 type goTestFile struct{ name, code string }
