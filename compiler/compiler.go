@@ -7,6 +7,7 @@ package compiler
 import (
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
@@ -89,12 +90,21 @@ func compile(sources []Source, options Options, log *report.Log) *Result {
 
 	result := &Result{Files: read.files, lowered: lowered, tests: lowerTests(read.tests, lowered.Program, log)}
 	if diag.Count(log.Diagnostics, diag.Error) == 0 {
-		data := bundle.Encode(lowered.Program)
-		b, err := bundle.Read(data, bundle.Trust{})
+		var data []byte
+		load := sync.OnceValues(func() (*bundle.Bundle, error) {
+			data = bundle.Encode(lowered.Program)
+			return bundle.Read(data, bundle.Trust{})
+		})
+		var findings []*lang.Finding
+		if !options.SkipAnalysis {
+			go load() //nolint:errcheck // the call below gets the same result
+			findings = analysis.Check(lowered.Program, load)
+		}
+		b, err := load()
 		if err != nil {
 			log.Error(whole, refusal(err, len(data)))
-		} else if !options.SkipAnalysis {
-			lowered.Report(analysis.Check(b, lowered.Program.Properties))
+		} else {
+			lowered.Report(findings)
 		}
 		if diag.Count(log.Diagnostics, diag.Error) == 0 {
 			result.Bundle, result.Data = b, data

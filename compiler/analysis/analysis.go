@@ -21,15 +21,13 @@ import (
 	"github.com/ctrlc-policy/ctrlc/lang/fault"
 )
 
-// Check returns the warnings about a bundle, and an error for each property that
-// it cannot prove. The properties must have passed [lang.Verify] with its program.
-func Check(b *bundle.Bundle, properties []lang.Property) []*lang.Finding {
-	p := model.NewPolicy(b)
-	coverage := sync.OnceValue(func() *lang.Coverage {
-		whole := *p.Program
-		whole.Properties = properties
-		return new(lang.NewCoverage(&whole))
-	})
+// Check returns the warnings about a program that has passed [lang.Verify], and an
+// error for each property that it cannot prove. It calls load for the program's
+// bundle only to replay a request, so the two can be worked on at once. If that
+// fails, the findings mean nothing.
+func Check(program *lang.Program, load func() (*bundle.Bundle, error)) []*lang.Finding {
+	p, properties := model.NewPolicy(program, load), program.Properties
+	coverage := sync.OnceValue(func() *lang.Coverage { return new(lang.NewCoverage(program)) })
 	var findings []*lang.Finding
 	if len(properties) > 0 {
 		prover := prover{p, coverage(), proofSteps + stepsPerPart*programSize(p.Program)}

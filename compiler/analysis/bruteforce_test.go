@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/ctrlc-policy/ctrlc/bundle"
 	"github.com/ctrlc-policy/ctrlc/compiler/analysis"
 	"github.com/ctrlc-policy/ctrlc/compiler/analysis/internal/logic"
 	"github.com/ctrlc-policy/ctrlc/compiler/analysis/internal/model"
@@ -37,7 +38,7 @@ func TestModelHoldsEveryRealRequest(t *testing.T) {
 		a := d.Program().Action("t.x")
 		budget := logic.NewBudget(1e9)
 		space := model.NewSpace(budget)
-		v := space.View(model.NewPolicy(d.Bundle), a, 0)
+		v := space.View(model.NewPolicy(d.Bundle.Program(), loaded(d.Bundle)), a, 0)
 		var conditions []model.Condition
 		var valid *logic.Formula
 		facts, _ := space.Build(func() { conditions, valid = v.RuleConditions(), v.Arguments(model.Whole) })
@@ -99,7 +100,7 @@ func TestWarningsAreTrue(t *testing.T) {
 			continue
 		}
 		a := d.Program().Action("t.x")
-		for _, f := range analysis.Check(d.Bundle, nil) {
+		for _, f := range check(d.Bundle) {
 			seen[string(f.Code)]++
 			rule := -1
 			if len(f.At) > 3 && f.At[2] == "rules" {
@@ -153,7 +154,7 @@ func TestEveryPlainDeadRuleIsFound(t *testing.T) {
 				dead = append(dead, strconv.Itoa(i))
 			}
 		}
-		for _, f := range analysis.Check(d.Bundle, nil) {
+		for _, f := range check(d.Bundle) {
 			if f.Code == fault.DeadRule && !slices.Contains(dead, f.At[3]) {
 				t.Fatalf("seed %d: %v is false\n%s", seed, f.Err(), d.text)
 			} else if f.Code != fault.UnboundedBelow {
@@ -185,7 +186,7 @@ func TestProofsAreTrue(t *testing.T) {
 			return property.AtLeast.StricterThan(decision.Verdict) && truthFor(d, args, property.When) == expr.True &&
 				(property.Resources == nil || pattern.Resources.OpenEnded().MatchAny(property.Resources, decision.Resource))
 		}
-		findings := slices.DeleteFunc(analysis.Check(d.Bundle, []lang.Property{property}), func(f *lang.Finding) bool { return f.Warning })
+		findings := slices.DeleteFunc(check(d.Bundle, property), func(f *lang.Finding) bool { return f.Warning })
 		switch {
 		case len(findings) == 0:
 			seen["proved"]++
@@ -319,5 +320,25 @@ func testDiffMissesNothing(t *testing.T) {
 	seen.require(t, 100, "widened", "narrowed", "not widened", "not narrowed")
 	if seen["incomplete"] > *seeds/4 {
 		t.Errorf("%d are incomplete", seen["incomplete"])
+	}
+}
+
+func loaded(b *bundle.Bundle) func() (*bundle.Bundle, error) {
+	return func() (*bundle.Bundle, error) { return b, nil }
+}
+
+func check(b *bundle.Bundle, properties ...lang.Property) []*lang.Finding {
+	program := *b.Program()
+	program.Properties = properties
+	return analysis.Check(&program, loaded(b))
+}
+
+func TestNoRequestIsShownWithoutABundle(t *testing.T) {
+	d, _ := load(t, `{"schema": "ctrlc.policy/v1", "actions": {"t.x": {"rules": [{"when": {"n_lte": 5}, "decision": "allow"}]}}}`)
+	if found := check(d.Bundle); len(found) != 1 || found[0].Code != fault.UnboundedBelow {
+		t.Fatalf("with the bundle: %v", found)
+	}
+	if found := analysis.Check(d.Program(), func() (*bundle.Bundle, error) { return nil, bundle.ErrMalformed }); len(found) != 0 {
+		t.Errorf("without it: %v", found)
 	}
 }

@@ -85,7 +85,8 @@ type side struct {
 }
 
 func newSide(b *bundle.Bundle) *side {
-	return &side{model.NewPolicy(b), lang.NewCoverage(b.Program()), programSize(b.Program())}
+	loaded := func() (*bundle.Bundle, error) { return b, nil }
+	return &side{model.NewPolicy(b.Program(), loaded), lang.NewCoverage(b.Program()), programSize(b.Program())}
 }
 
 // comparison finds what loose permits and tight does not.

@@ -37,7 +37,7 @@ func (l *Lowered) condition(c *source.Condition, r reader) *expr.Expr {
 }
 
 func (l *Lowered) suffixes(n *tree.Node, r reader) *expr.Expr {
-	tests := make([]expr.Expr, 0, len(n.Entries))
+	tests := make([]expr.Expr, 0, 4)
 	for _, e := range n.Entries {
 		if test, ok := l.suffix(e, r); ok {
 			tests = append(tests, test)

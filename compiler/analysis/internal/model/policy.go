@@ -10,12 +10,12 @@ import (
 	"github.com/ctrlc-policy/ctrlc/runtime"
 )
 
-// Policy is a bundle, with its parts filed by the actions that they bear on. It
+// Policy is a program, with its parts filed by the actions that they bear on. It
 // is safe for concurrent use.
 type Policy struct {
 	*lang.Program
-	// Evaluator returns the real evaluator, which is built on first use.
-	Evaluator func() *runtime.Evaluator
+	// evaluator returns the real evaluator, which is built on first use.
+	evaluator func() (*runtime.Evaluator, error)
 
 	GrantsFor       ByAction[*lang.RootGrant]
 	InvariantsFor   ByAction[*lang.Invariant]
@@ -29,14 +29,16 @@ type TaskCapability struct {
 	*lang.Capability
 }
 
-// NewPolicy indexes a bundle that came from [bundle.Read].
-func NewPolicy(b *bundle.Bundle) *Policy {
-	p := b.Program()
+// NewPolicy indexes a verified program, whose bundle load returns.
+func NewPolicy(p *lang.Program, load func() (*bundle.Bundle, error)) *Policy {
 	return &Policy{
 		Program: p,
-		Evaluator: sync.OnceValue(func() *runtime.Evaluator {
-			ev, _ := runtime.New(b) // it refuses only a bundle that has no program
-			return ev
+		evaluator: sync.OnceValues(func() (*runtime.Evaluator, error) {
+			b, err := load()
+			if err != nil {
+				return nil, err
+			}
+			return runtime.New(b)
 		}),
 		GrantsFor:       FileGrants(Pointers(p.Grants())),
 		InvariantsFor:   FileInvariants(Pointers(p.Invariants)),

@@ -29,7 +29,11 @@ var anyTime = time.Unix(0, 0)
 // Replay decides the request with the real evaluator, from the very text that a
 // user is shown.
 func (p *Policy) Replay(r *Request) runtime.Decision {
-	return p.Evaluator().DecideLine(r.Line(), anyTime)
+	ev, err := p.evaluator()
+	if err != nil { // whoever loads the bundle reports it
+		return runtime.Decision{}
+	}
+	return ev.DecideLine(r.Line(), anyTime)
 }
 
 // Find looks for a request that meets the goals which state returns, and that
