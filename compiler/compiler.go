@@ -1,7 +1,12 @@
 // Package compiler turns policy sources into a verified bundle.
 //
-// It reports every independent fault in one run, and ends by loading its own
-// output, so what it returns is what a runtime will accept.
+// [CompilePaths] reads YAML, JSON and CUE from files and directories, and [Compile]
+// takes them from memory. The [Result] has the diagnostics and, if none is an error,
+// the bundle and the content of its file.
+//
+// A compilation reports every independent fault, and loads its own output, so what
+// it returns is what a runtime will accept. It uses every processor, and gives the
+// same result on any number of them.
 package compiler
 
 import (

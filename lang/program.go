@@ -3,7 +3,8 @@
 // run.
 //
 // Programs that only decide requests need this package for one thing, the
-// [Grant] inside a delegation.
+// [Grant] inside a delegation. Tools that examine a policy read its Program. The
+// rest is public because the compiler and the runtime share it.
 package lang
 
 import (

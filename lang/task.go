@@ -12,7 +12,7 @@ import (
 
 // Limits on a task template's events.
 const (
-	MaxEvents        = 64
+	maxEvents        = 64
 	MaxDerivedEvents = 8
 )
 

@@ -31,8 +31,8 @@ func (v *verifier) task(at *place, task *Task) {
 		c := &t.Ceiling[i]
 		m.malformed[c.Name] = !v.capability(at.in("ceiling").in(c.Name), c)
 	}
-	if len(t.Events) > MaxEvents {
-		v.report(at.in("events"), fault.New(fault.LimitExceeded, "a task template has at most %d events", MaxEvents).
+	if len(t.Events) > maxEvents {
+		v.report(at.in("events"), fault.New(fault.LimitExceeded, "a task template has at most %d events", maxEvents).
 			WithHelp("merge events that remove the same capabilities"))
 		return
 	}

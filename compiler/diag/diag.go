@@ -1,5 +1,10 @@
 // Package diag holds the compiler's diagnostics as data, and renders them for
 // people and for tools.
+//
+// A [Diagnostic] has a stable code, a message and a [Span] of a source file.
+// [WriteText] shows a list of them with their source lines; [WriteJSON], [WriteSARIF]
+// and [WriteGitHub] write it for tools. [Printable] makes any text safe for a
+// terminal. The other functions help ctrlc's own commands to word their messages.
 package diag
 
 import (

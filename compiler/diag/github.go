@@ -20,7 +20,7 @@ func WriteGitHub(w io.Writer, list []Diagnostic, root string) error {
 		fmt.Fprintf(out, "::%s ", d.Severity)
 		if d.Span.File != nil {
 			line, column := d.Span.Position()
-			endLine, endColumn := d.Span.EndPosition()
+			endLine, endColumn := d.Span.endPosition()
 			fmt.Fprintf(out, "file=%s,line=%d,endLine=%d,", githubProperty.Replace(Printable(names.of(d.Span))), line, endLine)
 			if line == endLine { // an annotation over several lines has no columns
 				fmt.Fprintf(out, "col=%d,endColumn=%d,", column, max(endColumn-1, column))

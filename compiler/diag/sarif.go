@@ -125,6 +125,6 @@ func sarifLocationOf(s Span, name string) (l sarifLocation) {
 	l.Physical.Artifact.URI = uri.String()
 	region := &l.Physical.Region
 	region.StartLine, region.StartColumn = s.Position()
-	region.EndLine, region.EndColumn = s.EndPosition()
+	region.EndLine, region.EndColumn = s.endPosition()
 	return l
 }

@@ -85,8 +85,8 @@ func (s Span) Position() (line, column int) {
 	return line, s.File.charactersBefore(s.Start) - s.File.charactersBefore(s.File.lineStarts[line-1]) + 1
 }
 
-// EndPosition returns the line and column just after the span.
-func (s Span) EndPosition() (line, column int) { return Span{s.File, s.End, s.End}.Position() }
+// endPosition returns the line and column just after the span.
+func (s Span) endPosition() (line, column int) { return Span{s.File, s.End, s.End}.Position() }
 
 // String returns file:line:column.
 func (s Span) String() string {

@@ -30,7 +30,7 @@ const (
 	Red    = "1;31"
 	Green  = "1;32"
 	Yellow = "1;33"
-	Blue   = "1;34"
+	blue   = "1;34"
 )
 
 // Paint returns text in a style.
@@ -53,17 +53,17 @@ func WriteText(w io.Writer, list []Diagnostic, palette Palette) error {
 			palette.Paint(style, fmt.Sprintf("%s[%s]:", d.Severity, d.Code)), Printable(d.Message))
 		fmt.Fprint(out, Excerpt(d.Span, palette, style))
 		for _, note := range d.Notes {
-			fmt.Fprintf(out, "  %s %s", palette.Paint(Blue, "note:"), Printable(note.Message))
+			fmt.Fprintf(out, "  %s %s", palette.Paint(blue, "note:"), Printable(note.Message))
 			if note.Span.File != nil {
 				fmt.Fprintf(out, " at %s", place(note.Span))
 			}
 			fmt.Fprintln(out)
 			if d.showsBothPlaces() {
-				fmt.Fprint(out, Excerpt(note.Span, palette, Blue))
+				fmt.Fprint(out, Excerpt(note.Span, palette, blue))
 			}
 		}
 		if d.Request != nil {
-			fmt.Fprintf(out, "  %s %s\n", palette.Paint(Blue, "request:"), ShowRequest(d.Request))
+			fmt.Fprintf(out, "  %s %s\n", palette.Paint(blue, "request:"), ShowRequest(d.Request))
 		}
 		if d.Help != "" {
 			fmt.Fprintf(out, "  %s %s\n", palette.Paint(Green, "help:"), Printable(d.Help))
@@ -117,8 +117,8 @@ func Excerpt(s Span, palette Palette, style string) string {
 	line, _ := s.Position()
 	number := fmt.Sprintf("%5d", line)
 	return fmt.Sprintf("%s %s\n%s %s%s\n",
-		palette.Paint(Blue, number+" |"), before+show(text[s.Start:to])+tail,
-		palette.Paint(Blue, strings.Repeat(" ", len(number))+" |"), strings.Repeat(" ", uniseg.StringWidth(before)),
+		palette.Paint(blue, number+" |"), before+show(text[s.Start:to])+tail,
+		palette.Paint(blue, strings.Repeat(" ", len(number))+" |"), strings.Repeat(" ", uniseg.StringWidth(before)),
 		palette.Paint(style, strings.Repeat("^", max(uniseg.StringWidth(marked), 1))))
 }
 

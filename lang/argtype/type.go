@@ -1,5 +1,11 @@
 // Package argtype describes a tool's arguments with the part of JSON Schema that
 // ctrlc enforces, validates requests against it, and type-checks conditions.
+//
+// A [Type] is what a bundle holds. [Type.Admit] checks a request against it, and
+// [Type.Fit] checks a condition, through the [Shape] of each value that it reads.
+//
+// It is public only because the compiler and the runtime share it, and a program
+// holds its types. Other programs need not import it, and it may change in any release.
 package argtype
 
 import (

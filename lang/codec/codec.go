@@ -7,6 +7,9 @@
 // and a string may be empty only if it is also tagged codec:"empty". Pointers
 // to structs that are tagged codec:"shared" may point to one struct where their
 // JSON is the same, so nothing may change it.
+//
+// It is public only because the compiler and the runtime share it. Programs that
+// use ctrlc do not need it, and it may change in any release.
 package codec
 
 import (

@@ -1,5 +1,8 @@
 // Package expr is the expression tree that every condition compiles to, and its
 // three-valued evaluator.
+//
+// It is public only because the compiler and the runtime share it, and a program
+// holds its types. Other programs need not import it, and it may change in any release.
 package expr
 
 import (

@@ -4,6 +4,9 @@
 // literal followed by one "*", which never crosses the separator. The last may
 // be "**", one or more further segments, if all before it are literals. The
 // language is this small so that containment is always decidable.
+//
+// It is public only because the compiler and the runtime share it. Programs that
+// use ctrlc do not need it, and it may change in any release.
 package pattern
 
 import (

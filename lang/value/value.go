@@ -4,6 +4,9 @@
 // any other is a float64, so 9007199254740993 never equals 9007199254740992.
 // Values come from JSON through a [Reader] or from Go data through an [Arena],
 // and [Value.AppendJSON] writes them in canonical form.
+//
+// It is public only because the compiler and the runtime share it, and a program
+// holds its types. Other programs need not import it, and it may change in any release.
 package value
 
 import (
