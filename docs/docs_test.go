@@ -12,7 +12,8 @@
 //	LANGUAGE test=NAME   is run by the Go test NAME, whose file must name the page
 //	text replace         has lines "OLD => NEW": later blocks run with NEW in the place
 //	                     of OLD, such as a local server for one at example.com
-//	LANGUAGE fragment    is only shown, as are text, sh and mermaid
+//	sh                   in the README only, is run in a clone by TestReadme
+//	text, mermaid        are only shown, so they hold no commands or code
 //
 // Any block can add needs=A,B. The rest of the page is then skipped unless each is a
 // program on the PATH or in conformance/agent's packages, or a variable that is set.
@@ -173,9 +174,9 @@ func (p page) run(info []string, body string) string {
 		}) {
 			p.t.Errorf("there is no %s that reads this page", argument)
 		}
-	case attribute == "fragment", whole == "text", whole == "sh", whole == "mermaid":
+	case whole == "text", whole == "mermaid", whole == "sh" && p.name == "README.md":
 	default:
-		p.t.Errorf("a block marked %q is neither run nor marked as a fragment:\n%s", info, body)
+		p.t.Errorf("nothing runs a block marked %q; this package's comment lists the marks:\n%s", info, body)
 	}
 	return body
 }
