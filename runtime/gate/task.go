@@ -135,7 +135,7 @@ func (t *txn) fire(task *Task, events []string, trigger string) {
 			continue
 		}
 		before := &audit.TaskState{State: task.State, Version: task.Version}
-		lost := slices.DeleteFunc(slices.Clone(task.Allowed), func(c string) bool { return lang.InSet(state.Allow, c) })
+		lost := template.Lost(task.State, next)
 		task.State, task.Version, task.Allowed = next, task.Version+1, slices.Clone(state.Allow)
 		task.Removed, task.Fired = lang.Set(append(task.Removed, lost...)), lang.Set(append(task.Fired, name))
 		task.Awaiting = slices.DeleteFunc(task.Awaiting, func(a Acknowledgement) bool { return a.Event == name })
