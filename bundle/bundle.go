@@ -62,8 +62,15 @@ type header struct {
 // Encode returns the bundle file for p. It checks nothing; Read does.
 func Encode(p *lang.Program) []byte {
 	const usualSize = 512 // of an action or a grant; it spares most of the growing
-	line := programLine(make([]byte, 0, usualSize*(len(p.Actions)+len(p.Grants()))), p)
-	return append(fmt.Appendf(nil, `{"schema":%q,"digest":%q}`+"\n", Schema, lang.Digest(line)), line...)
+	data := headerLine(make([]byte, 0, usualSize*(1+len(p.Actions)+len(p.Grants()))), nil)
+	start := len(data)
+	data = programLine(data, p)
+	headerLine(data[:0], data[start:]) // every digest is as long as the one that held its place
+	return data
+}
+
+func headerLine(dst, program []byte) []byte {
+	return fmt.Appendf(dst, `{"schema":%q,"digest":%q}`+"\n", Schema, lang.Digest(program))
 }
 
 func programLine(dst []byte, p *lang.Program) []byte { return append(codec.Append(dst, p), '\n') }

@@ -52,7 +52,7 @@ func (v *View) condition(e *expr.Expr, bound []typed) truth {
 	}
 	result, ok := v.follow(term, bound, func(at typed) truth { return v.test(e, at, bound) },
 		func(fallback value.Value, rest []value.Value) truth {
-			test := about(e, rest, term.Fn)
+			test := new(about(e, rest, term.Fn))
 			if e.Of != nil && (len(bound) > 0 || readsArguments(&e.Of[0])) {
 				// The body cannot be run alone, but it matters only if there are elements.
 				test.Op, test.Of = expr.Exists, []expr.Expr{{Op: expr.Always}}
@@ -171,29 +171,31 @@ func (v *View) test(e *expr.Expr, at typed, bound []typed) truth {
 			return negatedIf(e.Op == expr.Exists, v.condition(&e.Of[0], inner))
 		}))
 	}
-	test := about(e, nil, 0)
 	switch {
 	case e.Op == expr.Has:
 		return known(at.present())
 	case e.Other != nil:
 		return v.listHolds(e, at, bound)
 	case e.Op == expr.Under || e.Op == expr.HasSegment:
+		test := new(about(e, nil, 0))
 		if !at.shape.May(argtype.Array) {
 			return at.testString(test)
 		}
 		return at.testString(test).either(at.testPaths(test))
 	case e.Op > expr.In || e.Op.IsOrdering() && e.Value.Kind() == value.String:
-		return at.testString(test)
+		return at.testString(new(about(e, nil, 0)))
 	}
 	exact, fractionsCount := v.comparesExactly(at.shape)
 	if !exact {
 		return v.opaque(e, bound)
 	}
-	return at.compare(test, fractionsCount)
+	return at.compare(e, fractionsCount)
 }
 
 // compare is an equality, a membership or a numeric bound.
-func (p *place) compare(test *expr.Expr, fractionsCount bool) truth {
+func (p *place) compare(e *expr.Expr, fractionsCount bool) truth {
+	test := &p.space.compared
+	*test = about(e, nil, 0)
 	pr := probe{constants: []value.Value{test.Value}, equality: !test.Op.IsOrdering()}
 	if test.Op == expr.In {
 		pr.constants = test.Value.Items()

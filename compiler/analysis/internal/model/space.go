@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/ctrlc-policy/ctrlc/compiler/analysis/internal/logic"
+	"github.com/ctrlc-policy/ctrlc/lang/expr"
 )
 
 type formula = *logic.Formula
@@ -31,7 +32,10 @@ type Space struct {
 	assumed   []formula // in this pass
 	variables int
 	domains   []domain
-	trial     trial
+
+	// Room for one comparison after another.
+	compared expr.Expr
+	trial    trial
 
 	arguments                      *place
 	places                         []*place

@@ -43,14 +43,14 @@ func (t *text) makeCells() {
 const subject = "value"
 
 // about returns a test with a literal operand, rewritten to read subject.
-func about(e *expr.Expr, path []value.Value, fn expr.Func) *expr.Expr {
+func about(e *expr.Expr, path []value.Value, fn expr.Func) expr.Expr {
 	test := *e
 	if term := (expr.Term{Arg: subject, Path: path, Fn: fn}); e.Present() {
 		test.Term = term
 	} else {
 		test.Other = new(term)
 	}
-	return &test
+	return test
 }
 
 // run evaluates a test that reads only subject.
