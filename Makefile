@@ -5,8 +5,9 @@ TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windo
 
 .PHONY: build dist example demo test lint bench clean
 
+# No flags, so that go test, go run and go install reuse what this compiles.
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/ctrlc
+	go build -o bin/ ./cmd/ctrlc
 
 # An archive for each of TARGETS, and their checksums. TARGETS=host builds this machine's.
 dist:
