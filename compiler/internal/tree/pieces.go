@@ -113,14 +113,15 @@ func (p *piece) parse(file *diag.File, isFirst bool) bool {
 	return c.log.Diagnostics == nil
 }
 
-// standsAlone reports whether y is free of anchors, aliases, tags and merge keys.
+// standsAlone reports whether y is free of anchors, tags and merge keys. An alias
+// without its anchor does not parse.
 func standsAlone(y *yaml.Node) bool {
 	for _, child := range y.Content {
 		if !standsAlone(child) {
 			return false
 		}
 	}
-	return y.Anchor == "" && y.Alias == nil && y.Style&yaml.TaggedStyle == 0 && y.Tag != "!" && y.Tag != "!!merge"
+	return y.Anchor == "" && y.Style&yaml.TaggedStyle == 0 && y.Tag != "!!merge"
 }
 
 // join adds each piece to the block that it continues, or returns nil.

@@ -45,6 +45,7 @@ func agrees(t *testing.T, text string, size int) (cut bool) {
 }
 
 var joinable = []string{
+	"? a\n: 1\n? b\n: 2\n? c\n: 3\n",
 	"a: 1\nb: 2\nc: 3\nd: 4\n",
 	"a: 1\r\nb: 2\r\nc: 3\r\nd: 4\r\n",
 	"# policy\n---\na:\n  b: [1, 2]\n\n  # note\n  c: {d: no}\n  e: 'x'\nf: é\n",
@@ -53,6 +54,7 @@ var joinable = []string{
 }
 
 var onlyWhole = []string{
+	"a: !\n b: 1\n   c: 2\n   d: 3\n",
 	"a: 1\nb: 2\nc: 3\na: 4\n",
 	"a: 1\nb: 2\n---\nc: 3\nd: 4\n",
 	"a: 1\n...\nb: 2\nc: 3\nd: 4\n",
