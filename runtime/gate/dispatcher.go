@@ -36,9 +36,9 @@ func Labelled(labels ...string) Input { return Input{labels: slices.Clone(labels
 // Content is an input for the gate's classifier to label.
 func Content(content any) Input { return Input{content: content} }
 
-// Transferred is a reference from another task. It carries the labels of every
-// event that has fired there, and is unclassified if one of them has none. It also
-// carries what references brought into that task, whether or not that fired anything.
+// Transferred is a reference from another task. It carries the name and the labels of
+// every event that has fired there, and is unclassified if one of them has no labels.
+// It also carries what references brought into that task, whether or not that fired anything.
 func Transferred(graph string) Input { return Input{from: graph} }
 
 // Start starts a task, narrowed by its inputs before its first call. Bound holds the
@@ -61,7 +61,7 @@ func (d *Dispatcher) dispatch(ctx context.Context, joiner *Principal, template s
 		case in.content != nil:
 			given.add(d.host.classify(ctx, in.content))
 		case in.from == "":
-			given.add(labelling{in.labels, !in.classified})
+			given.add(labelling{labels: in.labels, unclassified: !in.classified})
 		}
 	}
 	var task *Task
@@ -99,6 +99,7 @@ func (d *Dispatcher) dispatch(ctx context.Context, joiner *Principal, template s
 
 func (l *labelling) add(other labelling) {
 	l.labels, l.unclassified = append(l.labels, other.labels...), l.unclassified || other.unclassified
+	l.fired = append(l.fired, other.fired...)
 }
 
 func (t *txn) carriedFrom(graph string) (carried labelling) {
@@ -106,13 +107,19 @@ func (t *txn) carriedFrom(graph string) (carried labelling) {
 	if source == nil {
 		return labelling{unclassified: true}
 	}
-	carried = labelling{source.Inherited, source.InheritedUnclassified}
+	carried = labelling{source.Inherited, source.InheritedUnclassified, slices.Concat(source.Fired, source.InheritedEvents)}
 	for _, e := range t.template(source).Events {
 		if lang.InSet(source.Fired, e.Name) {
-			carried.add(labelling{e.Labels, e.Labels == nil})
+			carried.add(labelling{labels: e.Labels, unclassified: e.Labels == nil})
 		}
 	}
 	return carried
+}
+
+func (task *Task) inherit(carried labelling) {
+	task.Inherited = lang.Set(slices.Concat(task.Inherited, carried.labels))
+	task.InheritedEvents = lang.Set(slices.Concat(task.InheritedEvents, carried.fired))
+	task.InheritedUnclassified = task.InheritedUnclassified || carried.unclassified
 }
 
 func (t *txn) start(source *lang.Task, bound value.Value, carried labelling, by *Actor) *Task {
@@ -121,8 +128,8 @@ func (t *txn) start(source *lang.Task, bound value.Value, carried labelling, by 
 		Graph: newID("tsk_"), Template: template.Name, TemplateDigest: source.Digest, CeilingDigest: source.CeilingDigest,
 		State: template.Initial, Version: 1, Allowed: slices.Clone(template.State(template.Initial).Allow),
 		ExpiresAt: t.now.Add(time.Duration(template.TTLSeconds) * time.Second),
-		Inherited: lang.Set(slices.Clone(carried.labels)), InheritedUnclassified: carried.unclassified,
 	}
+	task.inherit(carried)
 	if len(bound.Members()) > 0 {
 		task.Bound, _ = bound.Interface().(map[string]any)
 	}
@@ -229,6 +236,6 @@ func (h *Host) collect(ctx context.Context, task *Task, events []string) error {
 func (task *Task) clone() Task {
 	c := *task
 	c.Allowed, c.Removed, c.Fired, c.Awaiting = slices.Clone(c.Allowed), slices.Clone(c.Removed), slices.Clone(c.Fired), slices.Clone(c.Awaiting)
-	c.Inherited, c.Bound = slices.Clone(c.Inherited), maps.Clone(c.Bound)
+	c.Inherited, c.InheritedEvents, c.Bound = slices.Clone(c.Inherited), slices.Clone(c.InheritedEvents), maps.Clone(c.Bound)
 	return c
 }

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"slices"
 
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/lang/pattern"
@@ -48,9 +47,8 @@ func (t *txn) join(p *policy, who Principal, source *lang.Task, bound value.Valu
 	if had, err := new(value.Arena).Object(task.Bound, value.MaxDepth); err != nil || !value.Equal(had, bound) {
 		return nil, refuse(runtime.TaskInvalid, "task %s is live with other bound values; end it before starting another", task.Graph)
 	}
-	if carried.labels != nil || carried.unclassified {
-		task.Inherited = lang.Set(slices.Concat(task.Inherited, carried.labels))
-		task.InheritedUnclassified = task.InheritedUnclassified || carried.unclassified
+	if carried.labels != nil || carried.unclassified { // an event that has fired brings one or the other
+		task.inherit(carried)
 		t.saveTask(task, task.Version)
 	}
 	return task, nil

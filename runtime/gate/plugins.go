@@ -106,6 +106,7 @@ func (h *Host) analyze(ctx context.Context, p *policy, op Operation) map[string]
 type labelling struct {
 	labels       []string
 	unclassified bool
+	fired        []string // the events that had fired in the task that it comes from
 }
 
 func (h *Host) classify(ctx context.Context, content any) labelling {
@@ -113,5 +114,5 @@ func (h *Host) classify(ctx context.Context, content any) labelling {
 		return labelling{unclassified: true}
 	}
 	labels, err := within(ctx, h, func(ctx context.Context) ([]string, error) { return h.config.Classifier.Classify(ctx, content) })
-	return labelling{labels, err != nil}
+	return labelling{labels: labels, unclassified: err != nil}
 }

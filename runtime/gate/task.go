@@ -32,6 +32,8 @@ type Task struct {
 	Fired []string `json:"fired"`
 	// Inherited has the labels that references from other tasks brought, to pass on in turn.
 	Inherited []string `json:"inherited,omitzero"`
+	// InheritedEvents names the events that had fired in those tasks.
+	InheritedEvents []string `json:"inherited_events,omitzero"`
 	// InheritedUnclassified says that one of those references was unclassified.
 	InheritedUnclassified bool `json:"inherited_unclassified,omitzero"`
 	// Awaiting lists the acknowledgements that are outstanding.
@@ -113,7 +115,7 @@ func (t *txn) end(task *Task, reason string, by *Actor) {
 func (l labelling) events(template *lang.TaskTemplate) []string {
 	var names []string
 	for _, e := range template.Events {
-		if e.Labels != nil && (l.unclassified || slices.ContainsFunc(l.labels, func(label string) bool { return lang.InSet(e.Labels, label) })) {
+		if slices.Contains(l.fired, e.Name) || e.Labels != nil && (l.unclassified || slices.ContainsFunc(l.labels, func(label string) bool { return lang.InSet(e.Labels, label) })) {
 			names = append(names, e.Name)
 		}
 	}

@@ -184,10 +184,10 @@ func TestInputsStartATaskRestricted(t *testing.T) {
 			{"mail post", []gate.Input{{}, gate.Labelled()}},
 			{"mail post", []gate.Input{gate.Content(nil)}},
 			{"mail post", []gate.Input{gate.Transferred("tsk_" + marker)}},
-			{"mail post", []gate.Input{after("peek")}}, // an event without labels
+			{"edit mail post", []gate.Input{after("peek")}}, // an event without labels fires by its name
 			// A task that has no event for a label must not wash it out.
 			{"mail", []gate.Input{relayed(relayed(after("read")))}},
-			{"mail post", []gate.Input{relayed(after("peek"))}},
+			{"edit mail post", []gate.Input{relayed(after("peek"))}},
 		} {
 			who := r.start("work", c.inputs...)
 			r.lost(who, c.lost)
