@@ -78,6 +78,7 @@ func (x *explainer) badAuthority() {
 		x.say(held.at, "%s fits, but its constraints do not hold", held)
 		at := in(held.at, "constraints")
 		x.detail(x.describeTests(at, x.culprits(&expr.Expr{Op: expr.And, Of: held.Constraints}, expr.True))...)
+		x.nearerGrant(held)
 	case runtime.AuthorityExpired:
 		x.say(in(held.at, "expires_at"), "%s fits, but %s", held, x.expiry(held.ExpiresAt))
 	case runtime.AuthorityRevoked:
@@ -137,25 +138,55 @@ func (x *explainer) fitGrant(h *holding) (f fit) {
 	return f
 }
 
+func (x *explainer) fitConstraints(f *fit, h *holding) {
+	x.fitCondition(f, in(h.at, "constraints"), &expr.Expr{Op: expr.And, Of: h.Constraints})
+}
+
+func (x *explainer) holdings(yield func(*holding) bool) {
+	for i := range x.program.Grants() {
+		if !yield(fromBundle(&x.program.Grants()[i])) {
+			return
+		}
+	}
+	for i := range x.ctx.Delegations {
+		if !yield(fromContext(&x.ctx.Delegations[i])) {
+			return
+		}
+	}
+}
+
+// nearerGrant is needed since the decision names the lowest id, which may be the
+// grant for another currency.
+func (x *explainer) nearerGrant(named *holding) {
+	var best fit
+	nearest := named
+	x.fitConstraints(&best, named)
+	for h := range x.holdings {
+		if f := x.fitGrant(h); f.fields == 0 {
+			if x.fitConstraints(&f, h); f.less(best.distance) {
+				nearest, best = h, f
+			}
+		}
+	}
+	if nearest != named {
+		x.detail(fact(nearest.at, "%s comes nearer", nearest))
+		x.detail(best.facts()...)
+	}
+}
+
 func (x *explainer) nearestGrant() {
 	var nearest *holding
 	var best fit
-	weigh := func(h *holding) {
+	for h := range x.holdings {
 		if f := x.fitGrant(h); nearest == nil || f.less(best.distance) {
 			nearest, best = h, f
 		}
-	}
-	for i := range x.program.Grants() {
-		weigh(fromBundle(&x.program.Grants()[i]))
-	}
-	for i := range x.ctx.Delegations {
-		weigh(fromContext(&x.ctx.Delegations[i]))
 	}
 	if nearest == nil {
 		x.say(nil, "authority is on, and there are no grants")
 		return
 	}
 	x.say(nearest.at, "no grant fits; the nearest is %s", nearest)
-	x.fitCondition(&best, in(nearest.at, "constraints"), &expr.Expr{Op: expr.And, Of: nearest.Constraints})
+	x.fitConstraints(&best, nearest)
 	x.detail(best.facts()...)
 }

@@ -54,6 +54,23 @@ func expect(t *testing.T, result *compiler.Result, line, want string) string {
 	return got
 }
 
+func TestTheNearerOfTwoGrantsIsShown(t *testing.T) {
+	result := compile(t, `
+schema: ctrlc.policy/v1
+actions: {pay: {decision: allow}}
+authority:
+  grants:
+    - {id: eur, subject: {agent: a}, actions: [pay], constraints: {currency_eq: EUR, amount_lte: 50}}
+    - {id: jpy, subject: {agent: a}, actions: [pay], constraints: {currency_eq: JPY, amount_lte: 8000}}
+    - {id: other, subject: {agent: b}, actions: [pay]}
+`)
+	const line = `{"action":"pay","arguments":{"amount":9000,"currency":%q},"context":{"principal":{"agent":"a"}}}`
+	expect(t, result, fmt.Sprintf(line, "JPY"), "grant \"jpy\" comes nearer\n      args.amount <= 8000 is false")
+	if got := expect(t, result, fmt.Sprintf(line, "EUR"), `grant "eur" fits`); strings.Contains(got, "nearer") {
+		t.Error(got)
+	}
+}
+
 func TestCauses(t *testing.T) {
 	result := fixture(t)
 	request := func(action, arguments, agent, state, more string) string {
