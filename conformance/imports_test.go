@@ -34,17 +34,16 @@ var layers = []layer{
 	{"schema/internal/generate", "lang runtime", false},
 	{"conformance", "lang", false},
 
-	{"internal", "", true},
 	{"runtime/internal", "lang", true},
 	{"runtime/audit", "lang bundle runtime/internal", true},
-	{"runtime/identity", "lang internal runtime/internal", false},
+	{"runtime/identity", "lang runtime/internal", false},
 	{"runtime/gate", "lang bundle runtime runtime/internal runtime/audit", false},
 	{"runtime/httpapi", "lang schema bundle runtime runtime/internal runtime/audit runtime/identity runtime/gate", false},
-	{"runtime/mcp", "lang internal bundle runtime runtime/internal runtime/audit runtime/identity runtime/gate", false},
+	{"runtime/mcp", "lang bundle runtime runtime/internal runtime/audit runtime/identity runtime/gate", false},
 
 	{"examples", "lang bundle runtime compiler runtime/audit runtime/gate", false},
 	{"docs", "", false},
-	{"cmd", "lang internal schema bundle runtime compiler conformance runtime/audit runtime/identity runtime/gate runtime/httpapi runtime/mcp", false},
+	{"cmd", "lang schema bundle runtime compiler conformance runtime/audit runtime/identity runtime/gate runtime/httpapi runtime/mcp", false},
 }
 
 // confined names the one place that may import each heavy library.

@@ -10,8 +10,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/ctrlc-policy/ctrlc/internal/loopback"
 )
 
 const (
@@ -44,7 +42,7 @@ func newRemoteKeys(location string, transport http.RoundTripper, now func() time
 	if err != nil || u.Hostname() == "" || u.User != nil {
 		return nil, errors.New("the JWKS URL must be an absolute URL without a user or password")
 	}
-	if u.Scheme != "https" && (u.Scheme != "http" || !loopback.IsHost(u.Host)) {
+	if u.Scheme != "https" && (u.Scheme != "http" || !IsLoopback(u.Host)) {
 		return nil, errors.New("the JWKS URL must be https, or http on loopback")
 	}
 	return &remoteKeys{url: location, now: now, client: http.Client{

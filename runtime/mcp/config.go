@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
-	"github.com/ctrlc-policy/ctrlc/internal/loopback"
 	"github.com/ctrlc-policy/ctrlc/lang/argtype"
 	"github.com/ctrlc-policy/ctrlc/lang/pattern"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
+	"github.com/ctrlc-policy/ctrlc/runtime/identity"
 	"github.com/ctrlc-policy/ctrlc/runtime/internal/ratelimit"
 	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/upstream"
 )
@@ -74,7 +74,7 @@ func (c Config) Check() error {
 	if c.Token == nil {
 		return nil
 	}
-	if u.Scheme == "http" && !loopback.IsHost(u.Host) {
+	if u.Scheme == "http" && !identity.IsLoopback(u.Host) {
 		return errors.New("a token for the server needs an https:// URL, or a loopback address")
 	}
 	_, err = c.Token()

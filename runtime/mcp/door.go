@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ctrlc-policy/ctrlc/internal/loopback"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 	"github.com/ctrlc-policy/ctrlc/runtime/identity"
 	"github.com/ctrlc-policy/ctrlc/runtime/internal/ratelimit"
@@ -84,7 +83,7 @@ func (d *door) describe(w http.ResponseWriter, r *http.Request) {
 
 // originOf takes it that a token leaves the machine only over TLS, ours or a proxy's.
 func originOf(r *http.Request) string {
-	if r.TLS == nil && loopback.IsHost(r.Host) {
+	if r.TLS == nil && identity.IsLoopback(r.Host) {
 		return "http://" + r.Host
 	}
 	return "https://" + r.Host

@@ -137,6 +137,7 @@ func (s *Server) guard(running context.Context, next http.Handler) http.Handler 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if refusal := s.names.refusal(r); refusal != "" {
 			w.Header().Set("Content-Type", "application/json")
+			w.Header()["X-Request-Id"] = r.Header["X-Request-Id"] // which AuthZEN asks of every answer
 			w.WriteHeader(http.StatusForbidden)
 			fmt.Fprintln(w, refusal)
 			return

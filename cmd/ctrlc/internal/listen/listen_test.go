@@ -114,6 +114,14 @@ func TestHostAndOrigin(t *testing.T) {
 			t.Errorf("%q from %q: %s", c.host, c.origins, got)
 		}
 	}
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, nil)
+	must(t, err)
+	request.Header = http.Header{"Origin": {"null"}, "X-Request-Id": {"r7"}}
+	response, err := http.DefaultClient.Do(request)
+	must(t, err)
+	if must(t, response.Body.Close()); response.StatusCode != http.StatusForbidden || response.Header.Get("X-Request-Id") != "r7" {
+		t.Errorf("a refusal does not name its request: %s, %v", response.Status, response.Header)
+	}
 	must(t, stop())
 }
 

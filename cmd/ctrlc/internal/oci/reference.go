@@ -8,7 +8,7 @@ import (
 
 	"oras.land/oras-go/v2/registry"
 
-	"github.com/ctrlc-policy/ctrlc/internal/loopback"
+	"github.com/ctrlc-policy/ctrlc/runtime/identity"
 )
 
 // Reference is HOST/REPOSITORY with a tag, a manifest's digest, or both.
@@ -58,4 +58,4 @@ func (r Reference) String() string {
 }
 
 // IsLoopback reports whether the registry is on this machine.
-func (r Reference) IsLoopback() bool { return loopback.IsHost(r.repository.Registry) }
+func (r Reference) IsLoopback() bool { return identity.IsLoopback(r.repository.Registry) }
