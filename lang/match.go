@@ -16,9 +16,9 @@ func (s *Scope) AdmitsResource(resource string) bool {
 	return s.Resources == nil || resource != "" && pattern.Resources.MatchAny(s.Resources, resource)
 }
 
-// AdmitsEnvironment reports whether the scope holds in an environment.
-func (s *Scope) AdmitsEnvironment(name string) bool {
-	return s.Environments == nil || InSet(s.Environments, name)
+// HoldsIn reports whether a scope or rule with these environments holds in the named one.
+func HoldsIn(environments []string, name string) bool {
+	return environments == nil || InSet(environments, name)
 }
 
 // FitsBinding reports whether an argument is there, and is what a task has bound it to.

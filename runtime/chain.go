@@ -100,13 +100,9 @@ func (c *call) walk(l *link) *link {
 	}
 	l.depth++
 	l.revoked = l.revoked || c.isRevoked(l.id)
-	switch {
-	case l.escalated:
-	case parent == nil || !parent.Delegable || parent.Expired(c.ctx.Now) || l.depth > c.program.Authority.MaxDelegationDepth:
-		l.escalated = true
-	default:
-		l.dimension = l.grant.Widens(parent, lang.Delegated).Dimension
-		l.escalated = l.dimension != ""
+	if !l.escalated {
+		broken, wider := c.program.Authority.CheckLink(parent, &l.grant, l.depth, c.ctx.Now)
+		l.escalated, l.dimension = broken != lang.Unbroken, wider.Dimension
 	}
 	return l
 }

@@ -171,8 +171,7 @@ func (c *call) checkTarget(d *Decision) bool {
 // admits reports whether a scope that permits takes the request's resource and
 // environment.
 func (c *call) admits(s *lang.Scope) bool {
-	return c.inEnvironments(s.Environments) &&
-		(s.Resources == nil || c.resource != "" && pattern.Resources.MatchAny(s.Resources, c.resource))
+	return c.inEnvironments(s.Environments) && s.AdmitsResource(c.resource)
 }
 
 // catches reports whether a selector that guards takes the request, its action
@@ -184,7 +183,7 @@ func (c *call) catches(s *lang.Selector) bool {
 }
 
 func (c *call) inEnvironments(names []string) bool {
-	return names == nil || lang.InSet(names, cmp.Or(c.ctx.Environment, c.environment))
+	return lang.HoldsIn(names, cmp.Or(c.ctx.Environment, c.environment))
 }
 
 // lookup tests membership in a list from the context. It sorts a copy only once

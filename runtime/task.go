@@ -87,7 +87,7 @@ func (c *call) checkTask(d *Decision) bool {
 
 func (c *call) uses(capability *lang.Capability) bool {
 	for _, name := range capability.Bind {
-		if given := c.env.Args().Get(name); given.IsZero() || !value.Equal(given, c.bound.Get(name)) {
+		if !lang.FitsBinding(c.env.Args().Get(name), c.bound.Get(name)) {
 			return false
 		}
 	}

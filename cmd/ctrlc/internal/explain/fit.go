@@ -66,7 +66,7 @@ func (f *fit) missName(weight int, at lang.Path, field, name string, patterns []
 }
 
 func (x *explainer) fitEnvironment(f *fit, at lang.Path, names []string) {
-	if !(&lang.Scope{Environments: names}).AdmitsEnvironment(x.environment) {
+	if !lang.HoldsIn(names, x.environment) {
 		f.missName(missedDetail, in(at, "environments"), "environment", x.environment, names)
 	}
 }
