@@ -55,7 +55,7 @@ func TestWorkflow(t *testing.T) {
 echo '{schema: ctrlc.policy/v1, actions: {wipe: {decision: allow}}, authority: {grants: [{id: new, subject: {agent: a}, actions: [wipe]}]}}' > policy/new.yaml
 git add policy; git commit --message Widen; git switch main; git merge --no-ff --no-edit change
 RUNNER_TEMP=$SCRATCH GOBIN=$SCRATCH/bin GITHUB_WORKSPACE=$PWD GITHUB_STEP_SUMMARY=$PWD/summary.md NUMBER=12
-PATH=$GOBIN:$PATH; mkdir "$GOBIN"; install ../gh "$GOBIN"`)
+PATH=$GOBIN:$PATH; mkdir "$GOBIN"; chmod +x ../gh; mv ../gh "$GOBIN"`)
 	for _, step := range workflow.Jobs["policy"].Steps {
 		dir := strings.Replace(step.Directory, "${{ runner.temp }}", "$RUNNER_TEMP", 1)
 		term.script(`cd "$GITHUB_WORKSPACE"; cd "` + dir + `"` + "\n" + step.Run)
