@@ -137,7 +137,7 @@ func (f *gatewayFlags) run(cmd *cobra.Command, argv []string) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, syscall.SIGHUP)
 	stderr := cmd.ErrOrStderr()
 	f.store.Location = f.store.Beside(filepath.Dir(f.bundle.path))
-	host, err := f.open(ctx, b, gate.Config{Lease: time.Duration(f.lease), ApprovalTTL: time.Duration(f.approvalTTL), Sink: notices{stderr}})
+	host, err := f.open(ctx, b, gate.Config{Lease: time.Duration(f.lease), ApprovalTTL: time.Duration(f.approvalTTL), Sink: notices{stderr}, SinkTakes: isNotice})
 	if err != nil {
 		return gateError(err)
 	}

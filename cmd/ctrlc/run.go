@@ -84,7 +84,8 @@ func (f *runFlags) run(cmd *cobra.Command, requestPath string, argv []string) er
 	ctx, stop := signal.NotifyContext(cmd.Context(), stopSignals()...)
 	defer stop()
 	host, err := f.open(ctx, b, gate.Config{
-		AuthorityKeys: authorities.Keys, Lease: time.Duration(f.lease), ApprovalTTL: time.Duration(f.approvalTTL), Sink: notices{cmd.ErrOrStderr()},
+		AuthorityKeys: authorities.Keys, Lease: time.Duration(f.lease), ApprovalTTL: time.Duration(f.approvalTTL),
+		Sink: notices{cmd.ErrOrStderr()}, SinkTakes: isNotice,
 	})
 	if err != nil {
 		return denied(err)

@@ -54,6 +54,8 @@ type Config struct {
 	Enforcers  map[string]Enforcer // by the name that events give
 	Classifier Classifier
 	Sink       Sink
+	// SinkTakes chooses the sink's events; all by default. It runs under the store's lock.
+	SinkTakes func(audit.Event) bool
 
 	CommitmentTTL time.Duration // to redeem a commitment; one minute by default
 	Lease         time.Duration // to report an execution; fifteen minutes by default

@@ -190,6 +190,23 @@ func TestASinkGetsEveryEvent(t *testing.T) {
 	})
 }
 
+func TestASinkGetsOnlyWhatItTakes(t *testing.T) {
+	onEachStore(t, shop, func(r *rig) {
+		var published []string
+		picky := r.another(func(c *gate.Config) {
+			c.SinkTakes = func(e audit.Event) bool { return e.Type == audit.Result }
+			c.Sink = sinkFunc(func(lines [][]byte) error {
+				for _, line := range lines {
+					published = append(published, sure(audit.Parse(line)).Type.String())
+				}
+				return nil
+			})
+		})
+		picky.call("", ann, pay(1, 1))
+		same(r, "published", fmt.Sprint(published), fmt.Sprint([]audit.Type{audit.Result}))
+	})
+}
+
 // sinking has a sink that goes wrong on one type of event.
 func (r *rig) sinking(kind audit.Type, fault func() error) *rig {
 	return r.another(func(c *gate.Config) {

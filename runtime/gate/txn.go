@@ -20,7 +20,7 @@ type txn struct {
 	*store.Tx
 	host  *Host
 	now   time.Time
-	lines [][]byte // of the events that it has logged
+	lines [][]byte // of the events that it has logged for the sink
 }
 
 // errBacklog never leaves the package. Work returns it, before it has reserved
@@ -66,7 +66,10 @@ func (t *txn) log(e audit.Event) int64 {
 	head := audit.Head{Seq: t.Meta.Seq, Hash: t.Meta.Head}
 	line := t.host.signer.Seal(&e, &head)
 	t.Exec("INSERT INTO events (seq, line) VALUES (?, ?)", e.Seq, string(line))
-	t.Meta.Seq, t.Meta.Head, t.lines = head.Seq, head.Hash, append(t.lines, line)
+	t.Meta.Seq, t.Meta.Head = head.Seq, head.Hash
+	if takes := t.host.config.SinkTakes; takes == nil || takes(e) {
+		t.lines = append(t.lines, line)
+	}
 	return e.Seq
 }
 
