@@ -61,6 +61,10 @@ func TestExpansionIsRefusedEarly(t *testing.T) {
 			return one("actions: {a: {decision: allow}}\ntasks: {t: {ttl: PT1H, agents: [a], ceiling: {c: {actions: [a]}}, events: {" +
 				numbered(8, "? e#"+strings.Repeat("x", n)+" : {labels: [x], acks: [proxy]}", ", ") + "}}}")
 		}, 10, 30_000, bundle},
+		"derived states of many templates": {func(n int) []compiler.Source {
+			return one("actions: {a: {decision: allow}}\ntasks:\n t: &t {ttl: PT1H, agents: [a], ceiling: {c: {actions: [a]}}, events: {" +
+				numbered(8, "event-#: {labels: [x], acks: [proxy]}", ", ") + "}}\n" + numbered(n, " t#: *t", "\n"))
+		}, 2, 3000, bundle},
 		"CEL that is written out": {func(n int) []compiler.Source {
 			condition := "[" + numbered(30, "#", ",") + "].all(x, args." + strings.Repeat("k", 10_000) + " != x)"
 			return one("actions:\n a: &a {rules: [{decision: allow, when: '" + condition + "'}]}\n" + numbered(n, " a#: *a", "\n"))

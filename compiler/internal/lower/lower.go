@@ -59,7 +59,7 @@ func Policy(documents []*Document, incomplete bool, log *report.Log) *Lowered {
 	l.Program.Targets = lang.Set(l.Program.Targets)
 	l.actions(documents)
 	l.authority(documents)
-	l.Program.Tasks = section(l, documents, "tasks", func(d *Document) map[string]*source.Task { return d.Tasks }, l.task)
+	l.Program.Tasks = l.tasks(documents)
 	l.Program.Invariants = section(l, documents, "invariants", func(d *Document) map[string]*source.Invariant { return d.Invariants }, l.invariant)
 	l.Program.Budgets = section(l, documents, "budgets", func(d *Document) map[string]*source.Budget { return d.Budgets }, l.budget)
 	l.Program.Properties = section(l, documents, "properties", func(d *Document) map[string]*source.Property { return d.Properties }, l.property)

@@ -10,7 +10,26 @@ import (
 	"github.com/ctrlc-policy/ctrlc/lang/fault"
 )
 
-func (l *Lowered) task(name string, s *source.Task) lang.Task {
+// tasks derives no states until it is known that a bundle has room for them all.
+func (l *Lowered) tasks(documents []*Document) (tasks []lang.Task) {
+	for _, t := range section(l, documents, "tasks", func(d *Document) map[string]*source.Task { return d.Tasks }, l.task) {
+		if l.size.isFull() {
+			return nil
+		}
+		if t.derived {
+			t.DeriveStates()
+		}
+		tasks = append(tasks, lang.NewTask(t.TaskTemplate))
+	}
+	return tasks
+}
+
+type template struct {
+	lang.TaskTemplate
+	derived bool // its states are yet to be
+}
+
+func (l *Lowered) task(name string, s *source.Task) template {
 	t := lang.TaskTemplate{
 		Name: name, Version: 1, TTLSeconds: int64(s.TTL), Agents: lang.Set(s.Agents), Classify: lang.Set(s.Classify),
 		Ceiling: sortedByName(s.Ceiling, func(name string, c *source.Capability) lang.Capability {
@@ -28,14 +47,13 @@ func (l *Lowered) task(name string, s *source.Task) lang.Task {
 		t.Version = *s.Version
 	}
 	if n := s.Value; n.Get("initial") == nil && n.Get("states") == nil && n.Get("transitions") == nil {
-		l.deriveStates(&t, s)
-	} else {
-		l.writtenStates(&t, s)
+		return template{t, l.canDerive(&t, s)}
 	}
-	return lang.NewTask(t)
+	l.writtenStates(&t, s)
+	return template{t, false}
 }
 
-func (l *Lowered) deriveStates(t *lang.TaskTemplate, s *source.Task) {
+func (l *Lowered) canDerive(t *lang.TaskTemplate, s *source.Task) bool {
 	const help = "or write initial, states and transitions yourself"
 	derivable := len(t.Events) <= lang.MaxDerivedEvents
 	if !derivable {
@@ -54,11 +72,10 @@ func (l *Lowered) deriveStates(t *lang.TaskTemplate, s *source.Task) {
 				WithHelp("list the capabilities that it takes away under remove"))
 		}
 	}
-	if derivable && l.size.add(derivedSize(t)) {
-		t.DeriveStates()
-	} else {
+	if !derivable {
 		s.Value.Incomplete = true
 	}
+	return derivable && l.size.add(derivedSize(t))
 }
 
 func (l *Lowered) writtenStates(t *lang.TaskTemplate, s *source.Task) {
