@@ -132,5 +132,8 @@ func TestDamagedFile(t *testing.T) {
 	} {
 		expectRefusal(t, []byte(c.data), bundle.Trust{}, c.kind, c.cause)
 	}
-	expectRefusal(t, make([]byte, bundle.MaxSize+1), bundle.Trust{}, bundle.ErrMalformed, "larger than 256 MiB")
+	huge := make([]byte, bundle.MaxSize+1)
+	huge[0] = '\n'
+	expectRefusal(t, huge, bundle.Trust{}, bundle.ErrMalformed, "larger than 256 MiB")
+	expectRefusal(t, huge[:bundle.MaxSize], bundle.Trust{}, bundle.ErrMalformed, "not a bundle header")
 }

@@ -68,6 +68,27 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestRanges(t *testing.T) {
+	const action = "actions: {a: {decision: allow}}\n"
+	const (
+		window  = action + "budgets: {b: {actions: [a], per: all, limit: 1, window: %s}}"
+		expiry  = action + "authority: {grants: [{id: g, subject: {agent: a}, actions: [a], expires_at: '%s'}]}"
+		integer = "actions: {a: {rules: [{when: {n_eq: %s}, decision: allow}]}}"
+	)
+	for _, c := range [][3]string{
+		{window, "PT1S", "PT0S"}, {window, "P36525D", "P36525DT1S"},
+		{expiry, "1970-01-01T00:00:00Z", "1969-12-31T23:59:59Z"}, {expiry, "9999-12-31T23:59:59Z", "9999-12-31T23:59:59-00:01"},
+		{integer, "9223372036854775807", "9223372036854775808"}, {integer, "-9223372036854775808", "-9223372036854775809"},
+	} {
+		if result := compileText("p.yaml", policyHead+fmt.Sprintf(c[0], c[1])); result.Bundle == nil {
+			t.Errorf("%s:\n%s", c[1], rendered(t, result))
+		}
+		if result := compileText("p.yaml", policyHead+fmt.Sprintf(c[0], c[2])); len(result.Diagnostics) != 1 || result.Diagnostics[0].Code != "invalid-value" {
+			t.Errorf("%s:\n%s", c[2], rendered(t, result))
+		}
+	}
+}
+
 // shapes are policies that grow in one direction. Those named "bad" have n faults.
 var shapes = map[string]func(n int) string{
 	"actions.yaml": func(n int) string { return policyHead + "actions:\n" + numbered(n, "  a.n#: {decision: allow}", "\n") },

@@ -1,5 +1,6 @@
 // Package analysis proves things about a policy without a solver: that its
 // properties hold, that a rule does nothing, and what a change lets agents do.
+// The compiler calls [Check] by itself; call [Diff] to compare two bundles.
 //
 // It never guesses. A claim that no request exists is a proof over a model that
 // holds every request, and a request that it shows has been replayed through the

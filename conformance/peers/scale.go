@@ -23,9 +23,9 @@ var scaleCommands = []struct {
 	{"check, an error a rule", "check faulty.yaml --format sarif", 1, "invalid-value"},
 	{"build, YAML", "build policy.yaml", 0, "wrote"},
 	{"build, JSON", "build policy.json", 0, "wrote"},
-	{"build, CUE", "build policy.cue", 0, "wrote"},
+	{"build, CUE, a fifth as many", "build policy.cue -o cue.bundle", 0, "wrote"},
 	{"build, CEL", "build cel.yaml -o cel.bundle", 0, "wrote"},
-	{"build, typed", "build typed.yaml -o typed.bundle", 0, "wrote"},
+	{"build, typed", "build typed -o typed.bundle", 0, "wrote"},
 	{"verify", "verify policy.bundle", 0, "ok "},
 	{"inspect", "inspect policy.bundle", 0, "grant-00009"},
 	{"eval, a line an action", "eval policy.bundle requests.jsonl", 0, `"deny"`},
@@ -38,19 +38,23 @@ var scaleCommands = []struct {
 	{"sign", "sign policy.bundle --key ../key --serial 1", 0, "sha256:"},
 }
 
-func (b *bench) scaleFiles(n int) (dir string) {
+func (b *bench) scaleFiles(n int) string {
 	w := workload.New(n, b.seed)
-	policy, inJSON := w.YAML(workload.Suffix), w.JSON()
+	policy := w.YAML(workload.Suffix)
+	actions, grants, _ := bytes.Cut(w.YAML(workload.Typed), []byte("authority:")) // too large for one file
+	dir := fmt.Sprintf("scale/%d/", n)
 	for name, data := range map[string][]byte{
-		"policy.yaml": policy, "policy.json": inJSON, "policy.cue": inJSON,
-		"faulty.yaml": bytes.ReplaceAll(policy, []byte("decision: "), []byte("decision: x")),
-		"cel.yaml":    w.YAML(workload.InCEL), "typed.yaml": w.YAML(workload.Typed),
+		"policy.yaml": policy, "policy.json": w.JSON(),
+		"policy.cue":         workload.New(max(10, n/5), b.seed).JSON(), // 100,000 actions are past CUE's limits
+		"faulty.yaml":        bytes.ReplaceAll(policy, []byte("decision: "), []byte("decision: x")),
+		"cel.yaml":           w.YAML(workload.InCEL),
+		"typed/actions.yaml": actions, "typed/grants.yaml": append([]byte("schema: ctrlc.policy/v1\nauthority:"), grants...),
 		"widened.yaml": w.Widened().YAML(workload.Suffix), "swapped.yaml": w.Swapped().YAML(workload.Suffix),
 		"request.json": w.Lines(1), "requests.jsonl": w.Lines(n), "tests.yaml": w.Tests(n),
 	} {
-		dir = filepath.Dir(b.write(fmt.Sprintf("scale/%d/%s", n, name), data))
+		b.write(dir+name, data)
 	}
-	return dir
+	return filepath.Join(b.dir, dir)
 }
 
 // scale times each command that needs no store, up to ten times the largest size.

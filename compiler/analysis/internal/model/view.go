@@ -1,16 +1,12 @@
 package model
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/ctrlc-policy/ctrlc/compiler/analysis/internal/logic"
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/lang/argtype"
-	"github.com/ctrlc-policy/ctrlc/lang/expr"
-	"github.com/ctrlc-policy/ctrlc/lang/pattern"
 	"github.com/ctrlc-policy/ctrlc/lang/value"
 )
 
@@ -197,79 +193,6 @@ func (v *View) Selects(s *lang.Selector) *logic.Formula {
 	return logic.And(v.inScope(&s.Scope, true), v.Holds(s.When))
 }
 
-// Catches says that a guard's selector takes the request, doubts included.
-func (v *View) Catches(s *lang.Selector) *logic.Formula {
-	if s == nil || !pattern.Actions.MatchAny(s.Actions, v.Action.Name) {
-		return logic.False
-	}
-	inScope := v.inScope(&s.Scope, true)
-	if s.Resources != nil {
-		inScope = logic.Or(inScope, logic.And(v.InEnvironments(s.Environments), logic.Not(v.HasResource())))
-	}
-	return logic.And(inScope, logic.Not(v.Fails(s.When)))
-}
-
-// Task says that some capability of the task admits the request.
-func (v *View) Task() *logic.Formula {
-	if v.Policy.Tasks == nil {
-		return logic.True
-	}
-	return anyOf(v.Capabilities, func(c TaskCapability) formula {
-		t := c.Template
-		if v.Template != "" && v.Template != t.Name || !lang.InSet(t.State(cmp.Or(v.State, t.Initial)).Allow, c.Name) {
-			return logic.False
-		}
-		parts := []formula{anyOf(t.Agents, v.space.names(&v.space.agent).matches), v.inScope(&c.Scope, false), v.Holds(c.When)}
-		if v.Template == "" {
-			parts = append(parts, v.space.names(&v.space.task).equals(t.Name))
-		}
-		for _, name := range c.Bind {
-			isBound := logic.If(v.space.arguments.member(name).present(), v.space.flag(v.boundKey(name, true)), v.space.flag(v.boundKey(name, false)))
-			parts = append(parts, isBound, v.Holds(&expr.Expr{Op: expr.Has, Term: expr.Term{Arg: name}}))
-		}
-		return logic.And(parts...)
-	})
-}
-
-// boundKey names the variable that says whether an argument, as sent or by default,
-// equals what the dispatcher fixed. Views share it if they see the same value.
-func (v *View) boundKey(name string, sent bool) string {
-	fallback, certain := defaultOf(v.shape, name)
-	key := fmt.Sprintf("bound %q", name)
-	if !certain || slices.ContainsFunc(v.shape.Member(name), hasDefaults) {
-		key += fmt.Sprint(" under schema ", v.schemaID)
-	}
-	if !sent {
-		key += " by default " + fallback.String()
-	}
-	return key
-}
-
-// Default returns what stands in for an argument that is left out.
-func Default(a *lang.Action, argument string) value.Value {
-	fallback, _ := defaultOf(a.Arguments.Alternatives(), argument)
-	return fallback
-}
-
-// Authority says that some grant admits the request, itself or through the widest
-// delegation that could be made from it.
-func (v *View) Authority() *logic.Formula {
-	if v.Policy.Authority == nil {
-		return logic.True
-	}
-	v.delegable = nil
-	return anyOf(v.Grants, func(g *lang.RootGrant) formula {
-		terms := logic.And(v.Subject(&lang.Subject{User: g.Subject.User}), v.inScope(&g.Scope, false), v.space.noLaterThan(g.ExpiresAt),
-			allOf(Pointers(g.Constraints), v.Holds))
-		holder := v.Subject(&lang.Subject{Agent: g.Subject.Agent})
-		if g.Delegable && v.Policy.Authority.MaxDelegationDepth > 0 && (v.MayDelegate == nil || v.MayDelegate(g)) {
-			holder = logic.Or(holder, v.space.flag(delegatedKey))
-			v.delegable = append(v.delegable, delegable{g, terms})
-		}
-		return logic.And(holder, terms)
-	})
-}
-
 // unaided says that the request rests on no delegation and no waiver.
 func (s *Space) unaided() formula {
 	return allOf(sortedKeys(s.choices), func(key string) formula {
@@ -277,101 +200,5 @@ func (s *Space) unaided() formula {
 			return logic.Not(s.flag(key))
 		}
 		return logic.True
-	})
-}
-
-// Condition is what a rule asks of a request.
-type Condition struct {
-	Holds, Fails, InEnvironments *logic.Formula
-}
-
-// RuleConditions returns the condition of each of the action's rules.
-func (v *View) RuleConditions() []Condition {
-	conditions := make([]Condition, len(v.Action.Rules))
-	for i, rule := range v.Action.Rules {
-		when := v.condition(rule.When, nil)
-		conditions[i] = Condition{when.isTrue, when.isFalse, v.InEnvironments(rule.Environments)}
-	}
-	return conditions
-}
-
-// RuleList turns the rules into a list that answers whether their verdict is at
-// least as loose as the given one. A rule that loose counts where it is true, and
-// a stricter one wherever it is not false.
-func (v *View) RuleList(conditions []Condition, loosest lang.Verdict) []logic.Entry {
-	list := make([]logic.Entry, len(conditions))
-	for i, c := range conditions {
-		fires, isLoose := c.Holds, !v.Action.Rules[i].Decision.StricterThan(loosest)
-		if !isLoose {
-			fires = logic.Not(c.Fails)
-		}
-		list[i] = logic.Entry{Fires: logic.And(c.InEnvironments, fires), Answer: isLoose}
-	}
-	return list
-}
-
-// Rules says that the rules give a verdict at least as loose as the given one.
-func (v *View) Rules(loosest lang.Verdict) *logic.Formula {
-	if d := v.Action.Decision; d != nil {
-		return logic.Bool(!d.StricterThan(loosest))
-	}
-	return logic.Decide(v.RuleList(v.RuleConditions(), loosest))
-}
-
-// RulesGive lists what makes the rules give exactly one verdict.
-func (v *View) RulesGive(verdict lang.Verdict) []*logic.Formula {
-	switch verdict {
-	case lang.Allow:
-		return []formula{v.Rules(lang.Allow)}
-	case lang.Approve:
-		return []formula{v.Rules(lang.Approve), logic.Not(v.Rules(lang.Allow))}
-	}
-	return []formula{logic.Not(v.Rules(lang.Approve))}
-}
-
-// InvariantsHold counts a violation that can be waived as holding.
-func (v *View) InvariantsHold() *logic.Formula {
-	return allOf(v.Invariants, func(i *lang.Invariant) formula {
-		result := v.condition(i.Require, nil)
-		if i.Require == nil {
-			result = v.space.free(analyzerKey + i.Analyzer)
-		}
-		holds := result.isTrue
-		if i.Waivable {
-			holds = logic.Or(holds, logic.And(result.isFalse, v.space.flag(waivedKey+i.Name)))
-		}
-		return logic.Implies(v.Catches(&i.Selector), holds)
-	})
-}
-
-// Charges says that a budget applies to the request.
-func (v *View) Charges(b *lang.Budget) *logic.Formula {
-	if b.Subject == nil {
-		return v.Catches(&b.Selector)
-	}
-	pays := v.Subject(b.Subject)
-	if b.Subject.User != "" {
-		pays = logic.Or(pays, logic.And(v.Subject(&lang.Subject{Agent: b.Subject.Agent}), logic.Not(v.space.user.present())))
-	}
-	return logic.And(pays, v.Catches(&b.Selector))
-}
-
-// BudgetsCharge says that each budget that applies can be charged.
-func (v *View) BudgetsCharge() *logic.Formula {
-	return allOf(v.Budgets, func(b *lang.Budget) formula {
-		account, amount := logic.True, logic.True
-		switch b.Per {
-		case lang.PerUser:
-			account = v.space.names(&v.space.user).present()
-		case lang.PerTask:
-			account = logic.Bool(v.Policy.Tasks != nil)
-		}
-		if b.Sum != "" {
-			amount = v.argument(b.Sum, "can be added", probe{constants: []value.Value{value.OfInt(0)}},
-				func(x value.Value) bool { return x.Kind() == value.Int && x.Int() >= 0 })
-		} else if b.Distinct != "" {
-			amount = v.argument(b.Distinct, "can be counted", probe{}, func(x value.Value) bool { return x.Kind() > value.Null })
-		}
-		return logic.Implies(v.Charges(b), logic.And(account, amount))
 	})
 }

@@ -41,9 +41,17 @@ func (w *Workload) Lines(n int) []byte {
 // Tests returns the first n requests as a file of cases for "ctrlc test".
 func (w *Workload) Tests(n int) []byte {
 	b := bytes.NewBufferString("schema: ctrlc.test/v1\ncases:\n")
+	agents := map[string]bool{}
+	for _, g := range w.Grants {
+		agents[g.Agent] = true
+	}
 	for i, r := range w.Requests[:n] {
+		expect, agent := r.Want.String(), r.Context.Principal.Agent
+		if team, _, _ := strings.Cut(agent, "agent-"); !agents[agent] && !agents[team+"*"] {
+			expect += ", reason: no_authority" // or the stranger would be taken for a slip
+		}
 		request, context, _ := bytes.Cut(r.Line, []byte(`,"context":`))
-		fmt.Fprintf(b, "  - name: case %d\n    request: %s}\n    context: %s\n    expect: {decision: %s}\n", i, request, context[:len(context)-1], r.Want)
+		fmt.Fprintf(b, "  - name: case %d\n    request: %s}\n    context: %s\n    expect: {decision: %s}\n", i, request, context[:len(context)-1], expect)
 	}
 	return b.Bytes()
 }

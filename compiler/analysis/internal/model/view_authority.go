@@ -1,0 +1,73 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ctrlc-policy/ctrlc/compiler/analysis/internal/logic"
+	"github.com/ctrlc-policy/ctrlc/lang"
+	"github.com/ctrlc-policy/ctrlc/lang/expr"
+	"github.com/ctrlc-policy/ctrlc/lang/value"
+)
+
+// Task says that some capability of the task admits the request.
+func (v *View) Task() *logic.Formula {
+	if v.Policy.Tasks == nil {
+		return logic.True
+	}
+	return anyOf(v.Capabilities, func(c TaskCapability) formula {
+		t := c.Template
+		if v.Template != "" && v.Template != t.Name || !lang.InSet(t.State(cmp.Or(v.State, t.Initial)).Allow, c.Name) {
+			return logic.False
+		}
+		parts := []formula{anyOf(t.Agents, v.space.names(&v.space.agent).matches), v.inScope(&c.Scope, false), v.Holds(c.When)}
+		if v.Template == "" {
+			parts = append(parts, v.space.names(&v.space.task).equals(t.Name))
+		}
+		for _, name := range c.Bind {
+			isBound := logic.If(v.space.arguments.member(name).present(), v.space.flag(v.boundKey(name, true)), v.space.flag(v.boundKey(name, false)))
+			parts = append(parts, isBound, v.Holds(&expr.Expr{Op: expr.Has, Term: expr.Term{Arg: name}}))
+		}
+		return logic.And(parts...)
+	})
+}
+
+// boundKey names the variable that says whether an argument, as sent or by default,
+// equals what the dispatcher fixed. Views share it if they see the same value.
+func (v *View) boundKey(name string, sent bool) string {
+	fallback, certain := defaultOf(v.shape, name)
+	key := fmt.Sprintf("bound %q", name)
+	if !certain || slices.ContainsFunc(v.shape.Member(name), hasDefaults) {
+		key += fmt.Sprint(" under schema ", v.schemaID)
+	}
+	if !sent {
+		key += " by default " + fallback.String()
+	}
+	return key
+}
+
+// Default returns what stands in for an argument that is left out.
+func Default(a *lang.Action, argument string) value.Value {
+	fallback, _ := defaultOf(a.Arguments.Alternatives(), argument)
+	return fallback
+}
+
+// Authority says that some grant admits the request, itself or through the widest
+// delegation that could be made from it.
+func (v *View) Authority() *logic.Formula {
+	if v.Policy.Authority == nil {
+		return logic.True
+	}
+	v.delegable = nil
+	return anyOf(v.Grants, func(g *lang.RootGrant) formula {
+		terms := logic.And(v.Subject(&lang.Subject{User: g.Subject.User}), v.inScope(&g.Scope, false), v.space.noLaterThan(g.ExpiresAt),
+			allOf(Pointers(g.Constraints), v.Holds))
+		holder := v.Subject(&lang.Subject{Agent: g.Subject.Agent})
+		if g.Delegable && v.Policy.Authority.MaxDelegationDepth > 0 && (v.MayDelegate == nil || v.MayDelegate(g)) {
+			holder = logic.Or(holder, v.space.flag(delegatedKey))
+			v.delegable = append(v.delegable, delegable{g, terms})
+		}
+		return logic.And(holder, terms)
+	})
+}

@@ -1,0 +1,67 @@
+package model
+
+import (
+	"github.com/ctrlc-policy/ctrlc/compiler/analysis/internal/logic"
+	"github.com/ctrlc-policy/ctrlc/lang"
+	"github.com/ctrlc-policy/ctrlc/lang/pattern"
+	"github.com/ctrlc-policy/ctrlc/lang/value"
+)
+
+// Catches says that a guard's selector takes the request, doubts included.
+func (v *View) Catches(s *lang.Selector) *logic.Formula {
+	if s == nil || !pattern.Actions.MatchAny(s.Actions, v.Action.Name) {
+		return logic.False
+	}
+	inScope := v.inScope(&s.Scope, true)
+	if s.Resources != nil {
+		inScope = logic.Or(inScope, logic.And(v.InEnvironments(s.Environments), logic.Not(v.HasResource())))
+	}
+	return logic.And(inScope, logic.Not(v.Fails(s.When)))
+}
+
+// InvariantsHold counts a violation that can be waived as holding.
+func (v *View) InvariantsHold() *logic.Formula {
+	return allOf(v.Invariants, func(i *lang.Invariant) formula {
+		result := v.condition(i.Require, nil)
+		if i.Require == nil {
+			result = v.space.free(analyzerKey + i.Analyzer)
+		}
+		holds := result.isTrue
+		if i.Waivable {
+			holds = logic.Or(holds, logic.And(result.isFalse, v.space.flag(waivedKey+i.Name)))
+		}
+		return logic.Implies(v.Catches(&i.Selector), holds)
+	})
+}
+
+// Charges says that a budget applies to the request.
+func (v *View) Charges(b *lang.Budget) *logic.Formula {
+	if b.Subject == nil {
+		return v.Catches(&b.Selector)
+	}
+	pays := v.Subject(b.Subject)
+	if b.Subject.User != "" {
+		pays = logic.Or(pays, logic.And(v.Subject(&lang.Subject{Agent: b.Subject.Agent}), logic.Not(v.space.user.present())))
+	}
+	return logic.And(pays, v.Catches(&b.Selector))
+}
+
+// BudgetsCharge says that each budget that applies can be charged.
+func (v *View) BudgetsCharge() *logic.Formula {
+	return allOf(v.Budgets, func(b *lang.Budget) formula {
+		account, amount := logic.True, logic.True
+		switch b.Per {
+		case lang.PerUser:
+			account = v.space.names(&v.space.user).present()
+		case lang.PerTask:
+			account = logic.Bool(v.Policy.Tasks != nil)
+		}
+		if b.Sum != "" {
+			amount = v.argument(b.Sum, "can be added", probe{constants: []value.Value{value.OfInt(0)}},
+				func(x value.Value) bool { return x.Kind() == value.Int && x.Int() >= 0 })
+		} else if b.Distinct != "" {
+			amount = v.argument(b.Distinct, "can be counted", probe{}, func(x value.Value) bool { return x.Kind() > value.Null })
+		}
+		return logic.Implies(v.Charges(b), logic.And(account, amount))
+	})
+}
