@@ -152,7 +152,7 @@ func (c *ruleChecker) decidesOnAbsence(s *suspect, all []*suspect, loosest lang.
 	has := func(s *suspect) *expr.Expr { return &expr.Expr{Op: expr.Has, Term: s.term} }
 	v, decider := c.newView(), -1
 	request, _ := v.Find(func() []*logic.Formula {
-		conditions := v.RuleConditions()
+		conditions := slices.Clone(v.RuleConditions())
 		asWritten := logic.Decide(v.RuleList(conditions, loosest))
 		for i := range s.tests {
 			conditions[i].Fails = logic.Not(conditions[i].Holds)

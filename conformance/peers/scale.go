@@ -74,7 +74,7 @@ func (b *bench) scale() error {
 	}
 	header := []string{"Command"}
 	for _, n := range sizes {
-		header = append(header, count(n)+" actions", "Memory")
+		header = append(header, count(n)+" actions", "CPU", "Memory")
 	}
 	t := newTable(append(header, "CPU, last tenfold", "Memory, last tenfold")...)
 	for _, c := range scaleCommands {
@@ -84,7 +84,7 @@ func (b *bench) scale() error {
 			if b.failed(c.name, err) {
 				break
 			}
-			row, usages = append(row, duration(u.wall), size(u.peak)), append(usages, u)
+			row, usages = append(row, duration(u.wall), duration(u.cpu), size(u.peak)), append(usages, u)
 		}
 		if n := len(dirs); len(usages) == n {
 			from, to := usages[n-2], usages[n-1]

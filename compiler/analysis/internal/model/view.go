@@ -51,6 +51,8 @@ type View struct {
 	schemaID  int // shared by the views that have the same schema
 	anySchema bool
 	delegable []delegable
+	rules     []Condition
+	rulesPass int // the pass that made them
 }
 
 type delegable struct {

@@ -10,14 +10,17 @@ type Condition struct {
 	Holds, Fails, InEnvironments *logic.Formula
 }
 
-// RuleConditions returns the condition of each of the action's rules.
+// RuleConditions returns the condition of each of the action's rules. Callers must
+// not change the list.
 func (v *View) RuleConditions() []Condition {
-	conditions := make([]Condition, len(v.Action.Rules))
-	for i, rule := range v.Action.Rules {
-		when := v.condition(rule.When, nil)
-		conditions[i] = Condition{when.isTrue, when.isFalse, v.InEnvironments(rule.Environments)}
+	if v.rulesPass != v.space.pass {
+		v.rules, v.rulesPass = make([]Condition, len(v.Action.Rules)), v.space.pass
+		for i, rule := range v.Action.Rules {
+			when := v.condition(rule.When, nil)
+			v.rules[i] = Condition{when.isTrue, when.isFalse, v.InEnvironments(rule.Environments)}
+		}
 	}
-	return conditions
+	return v.rules
 }
 
 // RuleList turns the rules into a list that answers whether their verdict is at
