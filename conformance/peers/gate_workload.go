@@ -29,6 +29,8 @@ budgets:
 
 const callers = 64
 
+var gateKey = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+
 // caller is an open gate, and an agent at the end of a chain of two delegations.
 type caller struct {
 	host *gate.Host
@@ -45,7 +47,7 @@ func newCaller(store string) (*caller, error) {
 		return nil, err
 	}
 	ctx := context.Background()
-	host, err := gate.Open(ctx, gate.Config{Store: store, Key: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)), Bundle: policy})
+	host, err := gate.Open(ctx, gate.Config{Store: store, Key: gateKey, Bundle: policy})
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +125,7 @@ func makeLargeStore(path string, events, delegations int) error {
 		INSERT INTO effects SELECT 'hmac-sha256:' || lower(hex(randomblob(32))), n FROM permits;
 		INSERT INTO charges SELECT n, account, item, amount, at FROM permits, charges WHERE permit = 3;
 		UPDATE accounts SET total = (SELECT sum(amount) FROM charges WHERE account = id);
-		INSERT INTO delegations SELECT 'dlg_' || lower(hex(randomblob(16))), 'agent-' || hex(randomblob(13)), for_user, expires, body
+		INSERT INTO delegations (id, agent, for_user, expires, body) SELECT 'dlg_' || lower(hex(randomblob(16))), 'agent-' || hex(randomblob(13)), for_user, expires, body
 			FROM (SELECT n FROM numbers LIMIT :delegations - 2), (SELECT * FROM delegations LIMIT 1);
 		UPDATE meta SET seq = (SELECT max(seq) FROM events), delegations = (SELECT count(*) FROM delegations);
 		COMMIT`, sql.Named("events", events), sql.Named("delegations", delegations))

@@ -2,23 +2,26 @@ package main
 
 import (
 	"bytes"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
-	"time"
 
+	"github.com/ctrlc-policy/ctrlc/conformance/peers/internal/engine"
 	"github.com/ctrlc-policy/ctrlc/conformance/peers/internal/workload"
 )
 
-// scaleCommands run in order, in a directory that scaleFiles has filled.
-var scaleCommands = []struct {
+type scaleCommand struct {
 	name, args string
 	status     int
 	prints     string // something that only a full run does
-}{
+}
+
+// policyCommands run in order, in a directory that policyFiles has filled.
+var policyCommands = []scaleCommand{
 	{"check, YAML", "check policy.yaml", 0, "ok: "},
 	{"check, an error a rule", "check faulty.yaml --format sarif", 1, "invalid-value"},
 	{"build, YAML", "build policy.yaml", 0, "wrote"},
@@ -38,7 +41,7 @@ var scaleCommands = []struct {
 	{"sign", "sign policy.bundle --key ../key --serial 1", 0, "sha256:"},
 }
 
-func (b *bench) scaleFiles(n int) string {
+func (b *bench) policyFiles(n int) string {
 	w := workload.New(n, b.seed)
 	policy := w.YAML(workload.Suffix)
 	actions, grants, _ := bytes.Cut(w.YAML(workload.Typed), []byte("authority:")) // too large for one file
@@ -57,14 +60,37 @@ func (b *bench) scaleFiles(n int) string {
 	return filepath.Join(b.dir, dir)
 }
 
-// scale times each command that needs no store, up to ten times the largest size.
+// storeCommands has no listings: they page by the ids inside rows, which the copies in
+// a large store share.
+var storeCommands = []scaleCommand{
+	{"stats", "stats --store gate.db", 0, "decision"},
+	{"audit export", "audit export --store gate.db", 0, "payments.refund"},
+	{"run, denied and logged", "run --store gate.db --bundle policy.bundle --as stranger request.json -- true", 3, "no_authority"},
+}
+
+// storeFiles makes a store of n events, with a delegation for every ten.
+func (b *bench) storeFiles(n int) string {
+	name := fmt.Sprintf("scale/store-%d/", n)
+	dir := filepath.Join(b.dir, name)
+	stale := os.RemoveAll(dir)
+	policy, uncompiled := engine.Compile([]byte(gatePolicy))
+	key, unwritten := x509.MarshalPKCS8PrivateKey(gateKey)
+	b.write(name+"policy.bundle", policy)
+	b.write(name+"request.json", []byte(`{"action":"payments.refund","arguments":{"payment":"p","amount":900}}`))
+	store := filepath.Join(dir, "gate.db")
+	b.failed(name, errors.Join(stale, uncompiled, unwritten,
+		os.WriteFile(store+".key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600), makeLargeStore(store, n, max(2, n/10))))
+	return dir
+}
+
+// scale times the commands, up to ten times the largest size.
 func (b *bench) scale() error {
 	if err := b.buildPrograms(false); err != nil {
 		return err
 	}
 	large := slices.Max(b.sizes)
 	sizes := slices.Compact([]int{slices.Min(b.sizes), large, 10 * large})
-	dirs := mapped(sizes, b.scaleFiles)
+	dirs := mapped(sizes, b.policyFiles)
 	m, err := b.newMeter(filepath.Dir(dirs[0]))
 	if err != nil {
 		return err
@@ -72,12 +98,19 @@ func (b *bench) scale() error {
 	if _, err := m.run(m.dir, "keygen -o key", 0, ""); err != nil {
 		return err
 	}
+	b.scaleTable(m, "actions", sizes, dirs, policyCommands)
+	b.scaleTable(m, "events", sizes, mapped(sizes, b.storeFiles), storeCommands)
+	return nil
+}
+
+// scaleTable runs each command in the directory for each size.
+func (b *bench) scaleTable(m meter, unit string, sizes []int, dirs []string, commands []scaleCommand) {
 	header := []string{"Command"}
 	for _, n := range sizes {
-		header = append(header, count(n)+" actions", "CPU", "Memory")
+		header = append(header, count(n)+" "+unit, "CPU", "Memory")
 	}
 	t := newTable(append(header, "CPU, last tenfold", "Memory, last tenfold")...)
-	for _, c := range scaleCommands {
+	for _, c := range commands {
 		row, usages := []string{c.name}, []usage{}
 		for _, dir := range dirs {
 			u, err := medianUsage(b.rounds, func() (usage, error) { return m.run(dir, c.args, c.status, c.prints) })
@@ -93,57 +126,4 @@ func (b *bench) scale() error {
 		t.add(row...)
 	}
 	b.print(t)
-	return nil
-}
-
-// usage is what a process took, in nanoseconds and bytes.
-type usage struct{ wall, cpu, peak float64 }
-
-// meter runs ctrlc under internal/peak, and keeps its files in dir.
-type meter struct{ ctrlc, dir string }
-
-func (b *bench) newMeter(dir string) (m meter, err error) {
-	if m.dir, err = filepath.Abs(dir); err != nil {
-		return m, err
-	}
-	if m.ctrlc, err = exec.LookPath(b.ctrlc); err != nil {
-		return m, err
-	}
-	if out, err := exec.Command("go", "build", "-o", filepath.Join(m.dir, "peak"), "./internal/peak").CombinedOutput(); err != nil {
-		return m, fmt.Errorf("building internal/peak: %w: %s", err, out)
-	}
-	m.ctrlc, err = filepath.Abs(m.ctrlc)
-	return m, err
-}
-
-// run fails unless the command has the given status and prints the given text.
-func (m meter) run(dir, args string, status int, prints string) (u usage, err error) {
-	figures := filepath.Join(m.dir, "figures")
-	cmd := exec.Command(filepath.Join(m.dir, "peak"), append([]string{figures, m.ctrlc}, strings.Fields(args)...)...)
-	cmd.Dir = dir
-	out, err := cmd.CombinedOutput()
-	if cmd.ProcessState == nil {
-		return u, err
-	}
-	if cmd.ProcessState.ExitCode() != status || !bytes.Contains(out, []byte(prints)) {
-		return u, fmt.Errorf("want status %d and %q, got %d and %.300q", status, prints, cmd.ProcessState.ExitCode(), out)
-	}
-	text, err := os.ReadFile(figures)
-	if err == nil {
-		_, err = fmt.Sscan(string(text), &u.wall, &u.cpu, &u.peak)
-	}
-	return u, err
-}
-
-// medianUsage starts no further round once a second has gone.
-func medianUsage(rounds int, run func() (usage, error)) (usage, error) {
-	var walls, cpus, peaks []float64
-	for start := time.Now(); len(walls) < rounds && time.Since(start) < time.Second; {
-		u, err := run()
-		if err != nil {
-			return u, err
-		}
-		walls, cpus, peaks = append(walls, u.wall), append(cpus, u.cpu), append(peaks, u.peak)
-	}
-	return usage{median(walls), median(cpus), median(peaks)}, nil
 }
