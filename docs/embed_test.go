@@ -7,7 +7,7 @@ import (
 )
 
 // TestEmbeddingIsSmall follows the page as far as its first program, and weighs that
-// against one that does nothing. Both are linked without debugging information.
+// against the same program without the evaluator, and against one that does nothing.
 func TestEmbeddingIsSmall(t *testing.T) {
 	t.Parallel()
 	const limit = 2_500_000
@@ -18,14 +18,28 @@ func TestEmbeddingIsSmall(t *testing.T) {
 		}
 	}
 	write(t, p.path("empty/main.go"), "package main\n\nfunc main() {}\n")
-	size := func(dir string) int64 {
-		p.script("go build -ldflags='-s -w' -o weighed " + dir)
+	write(t, p.path("without/main.go"), `package main
+
+import ("fmt"; "log"; "os"; "time")
+
+func main() {
+	data, err := os.ReadFile("policy.bundle")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(len(data), time.Now().Unix())
+}
+`)
+	size := func(flags, dir string) int64 {
+		p.script("go build " + flags + " -o weighed " + dir)
 		info, err := os.Stat(p.path("weighed"))
 		must(t, err)
 		return info.Size()
 	}
-	added := size(".") - size("./empty")
-	if t.Logf("the evaluator adds %d bytes", added); added >= limit {
-		t.Errorf("that is not under %d", limit)
+	for other, flags := range map[string]string{"./without": "", "./empty": "-ldflags='-s -w'"} {
+		added := size(flags, ".") - size(flags, other)
+		if t.Logf("the evaluator adds %d bytes to go build %s %s", added, flags, other); added >= limit {
+			t.Errorf("that is not under %d", limit)
+		}
 	}
 }

@@ -134,7 +134,8 @@ func (x *ceilingIndex) containing(c *Capability) []*Capability {
 	}
 	narrower := *c
 	if c.When != nil && c.When.Op == expr.And { // a bundle made by hand need not have them sorted
-		narrower.When = &expr.Expr{Op: expr.And, Of: slices.SortedFunc(slices.Values(c.When.Of), expr.Compare)}
+		narrower.When = &expr.Expr{Op: expr.And, Of: slices.Clone(c.When.Of)}
+		expr.Sort(narrower.When.Of)
 	}
 	var found []*Capability
 	seen := map[trait]bool{}

@@ -133,7 +133,7 @@ func (c *Constraints) FromValue(v value.Value) error {
 			return problem.Err()
 		}
 	}
-	slices.SortFunc(*c, expr.Compare)
+	expr.Sort(*c)
 	return nil
 }
 

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/ctrlc-policy/ctrlc/lang"
@@ -12,6 +13,12 @@ type chains struct {
 	links []link
 	names []string // the grants' lists that had to be sorted
 }
+
+// A generic sort would copy two links for each comparison, and add its own code to
+// every program that embeds the evaluator.
+func (c *chains) Len() int           { return len(c.links) }
+func (c *chains) Less(i, j int) bool { return c.links[i].id < c.links[j].id }
+func (c *chains) Swap(i, j int)      { c.links[i], c.links[j] = c.links[j], c.links[i] }
 
 // link is a delegation and what is known of the chain above it.
 type link struct {
@@ -37,8 +44,8 @@ func (c *call) readChains() (id, problem string) {
 		d := &c.ctx.Delegations[i]
 		links = append(links, link{id: d.ID, parentID: d.Parent, grant: d.Grant.NormalizedIn(&c.chains.names)})
 	}
-	slices.SortFunc(links, func(a, b link) int { return strings.Compare(a.id, b.id) })
 	c.chains.links = links
+	sort.Sort(&c.chains)
 	for i := range links {
 		l := &links[i]
 		if l.problem = malformation(links, i); l.problem != "" {

@@ -50,9 +50,14 @@ func fewGrants(dst []grantEntry, buckets []*bucket) (_ []grantEntry, ok bool) {
 		if b.grants.parts != nil || len(dst)-start > smallGrantSet {
 			return dst[:start], false
 		}
-		dst = append(dst, b.grants.list...)
+		for _, e := range b.grants.list {
+			at := len(dst)
+			for at > start && dst[at-1].id > e.id {
+				at--
+			}
+			dst = slices.Insert(dst, at, e)
+		}
 	}
-	slices.SortFunc(dst[start:], func(a, b grantEntry) int { return strings.Compare(a.id, b.id) })
 	return dst, true
 }
 

@@ -8,6 +8,7 @@ package expr
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/ctrlc-policy/ctrlc/lang/codec"
@@ -117,7 +118,7 @@ func Join(op Op, parts []Expr) Expr {
 			flat = append(flat, part)
 		}
 	}
-	slices.SortFunc(flat, Compare)
+	Sort(flat)
 	flat = slices.CompactFunc(flat, func(a, b Expr) bool { return Compare(a, b) == 0 })
 	if len(flat) == 1 {
 		return flat[0]
@@ -172,3 +173,17 @@ func (e *Expr) Walk(visit func(*Expr)) {
 		e.Of[i].Walk(visit)
 	}
 }
+
+// Sort puts a list in the order of [Compare]. A generic sort of so large a type would
+// add 50 kB to every program that embeds the evaluator.
+func Sort(list []Expr) {
+	if !slices.IsSortedFunc(list, Compare) {
+		sort.Sort(ordered(list))
+	}
+}
+
+type ordered []Expr
+
+func (o ordered) Len() int           { return len(o) }
+func (o ordered) Less(i, j int) bool { return Compare(o[i], o[j]) < 0 }
+func (o ordered) Swap(i, j int)      { o[i], o[j] = o[j], o[i] }
