@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/collector"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/gatestore"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/keyfile"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/listen"
@@ -107,6 +108,7 @@ func (f *gatewayFlags) provider() (identity.Provider, error) {
 }
 
 func (f *gatewayFlags) run(cmd *cobra.Command, argv []string) error {
+	collector.Relax()
 	provider, err := f.provider()
 	if err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/collector"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/gatestore"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 	"github.com/ctrlc-policy/ctrlc/runtime/httpapi"
@@ -78,6 +79,7 @@ the server once the requests under way are answered.`,
 }
 
 func (f *serveFlags) serve(ctx context.Context, stderr io.Writer) error {
+	collector.Relax()
 	config, err := f.config(stderr)
 	if err != nil {
 		return err

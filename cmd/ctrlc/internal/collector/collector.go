@@ -1,4 +1,4 @@
-// Package collector tunes Go's garbage collector for a compilation.
+// Package collector tunes Go's garbage collector for a compilation or a server.
 package collector
 
 import (
@@ -23,3 +23,14 @@ var Postpone = sync.OnceFunc(func() {
 		debug.SetMemoryLimit(limit)
 	}, struct{}{})
 })
+
+// ballast is never written, and so counts towards the heap without taking memory.
+var ballast []byte
+
+// Relax has a server with little live data collect after about 32 MB of garbage. Go
+// would do so after 4 MB, which is a few large results. It gives way to GOGC and GOMEMLIMIT.
+func Relax() {
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" && ballast == nil {
+		ballast = make([]byte, 32<<20)
+	}
+}

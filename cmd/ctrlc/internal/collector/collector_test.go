@@ -27,3 +27,18 @@ func TestPostponeLastsForOneCollection(t *testing.T) {
 		}
 	}
 }
+
+func TestRelaxRaisesTheHeapGoalUnlessToldOtherwise(t *testing.T) {
+	isRelaxed := func(gogc string) bool {
+		t.Setenv("GOGC", gogc)
+		t.Setenv("GOMEMLIMIT", "")
+		collector.Relax()
+		runtime.GC()
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(sample)
+		return sample[0].Value.Uint64() >= 32<<20
+	}
+	if isRelaxed("50") || !isRelaxed("") {
+		t.Error("it must give way to GOGC, and only to that")
+	}
+}
