@@ -54,8 +54,9 @@ func (b *bench) gateway() error {
 	defer host.Close()
 
 	b.say("One call at a time to a server on the Go SDK, with SQLite as the store. The relay is a process that only copies bytes. " +
-		"The last column is what the gateway adds, over one Execute plus what the relay adds.")
-	t := newTable("Protocol", "Result", "Direct", "The relay adds", "Execute", "The gateway adds", "Over Execute and relay")
+		"The ratios are what is added, over one Execute plus what the relay adds. " +
+		"The floor is the relayed call made inside an Execute: the two slow each other, with no gateway at all.")
+	t := newTable("Protocol", "Result", "Direct", "The relay adds", "Execute", "The gateway adds", "Over Execute and relay", "The floor")
 	defer b.print(t)
 	routes := [][]string{{server}, {server, "relay"}, {b.ctrlc, "gateway", "--bundle", file, "--prefix", "echo", "--as", "lead", "--", server}}
 	for _, protocol := range []string{withSessions, "2026-07-28"} {
@@ -66,13 +67,15 @@ func (b *bench) gateway() error {
 			}
 			direct, execute := costs[0].nanoseconds, costs[3].nanoseconds
 			relay, added := max(costs[1].nanoseconds-direct, 0), costs[2].nanoseconds-direct // noise can hide the relay
-			t.add(protocol, size(float64(result)), duration(direct), duration(relay), duration(execute), duration(added), b.atMost(added/(execute+relay), 1.5, "x"))
+			t.add(protocol, size(float64(result)), duration(direct), duration(relay), duration(execute), duration(added), b.atMost(added/(execute+relay), 1.5, "x"),
+				fmt.Sprintf("%.2fx", (costs[4].nanoseconds-direct)/(execute+relay)))
 		}
 	}
 	return nil
 }
 
-// timeRoutes returns the cost of a call by each route, and then that of Execute.
+// timeRoutes returns the cost of a call by each route, and then that of Execute,
+// alone and around a call by the second route.
 func (b *bench) timeRoutes(routes [][]string, g *gate.Gate, protocol string, result int) ([]cost, error) {
 	var jobs []job
 	for _, route := range routes {
@@ -89,9 +92,12 @@ func (b *bench) timeRoutes(routes [][]string, g *gate.Gate, protocol string, res
 		jobs = append(jobs, job{1, call})
 	}
 	request := runtime.Request{Action: "echo.fill", Arguments: map[string]any{"size": result}}
-	return b.measure(append(jobs, once(func() (any, error) {
-		return g.Execute(context.Background(), gate.Principal{Agent: "lead"}, request, func(context.Context, gate.Operation) (any, error) { return nil, nil })
-	})))
+	execute := func(run func() error) job {
+		return once(func() (any, error) {
+			return g.Execute(context.Background(), gate.Principal{Agent: "lead"}, request, func(context.Context, gate.Operation) (any, error) { return nil, run() })
+		})
+	}
+	return b.measure(append(jobs, execute(func() error { return nil }), execute(jobs[1].run)))
 }
 
 const withSessions = "2025-11-25"
