@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
@@ -20,7 +19,6 @@ import (
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/keyfile"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/listen"
 	"github.com/ctrlc-policy/ctrlc/compiler"
-	"github.com/ctrlc-policy/ctrlc/runtime"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 	"github.com/ctrlc-policy/ctrlc/runtime/identity"
 	"github.com/ctrlc-policy/ctrlc/runtime/mcp"
@@ -34,7 +32,7 @@ type gatewayFlags struct {
 	rate                amount
 	who                 principalFlag
 	prefix, template    string
-	start               startFlags // for its bound values
+	binds               bindFlags
 	lease, approvalTTL  period
 	instructions        bool
 }
@@ -68,8 +66,7 @@ reloaded when its file changes, and on SIGHUP.`,
 	addSingle(cmd, &f.who.Task, "task", "the `GRAPH` id of the task that the calls belong to")
 	addSingle(cmd, &f.template, "start-task", "join this principal's live task of the `TEMPLATE`, or start one if there is none")
 	cmd.MarkFlagsMutuallyExclusive("task", "start-task")
-	cmd.Flags().StringArrayVar(&f.start.bind, "bind", nil, "with --start-task, fix a bound argument to a string: `NAME=TEXT`")
-	cmd.Flags().StringArrayVar(&f.start.bindJSON, "bind-json", nil, "likewise to a number or any other value: `NAME=JSON`")
+	f.binds.addTo(cmd)
 	cmd.Flags().Var(&f.lease, "lease", "give up on a call after this long, and record its outcome as ambiguous")
 	cmd.Flags().Var(&f.approvalTTL, "approval-ttl", "how long a new request for approval stays open")
 	cmd.Flags().BoolVar(&f.instructions, "server-instructions", false, "pass on the text that the server addresses to the model")
@@ -80,7 +77,7 @@ func (f *gatewayFlags) check(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 && cmd.ArgsLenAtDash() != 0 || (len(args) > 0) == (f.upstream != "") {
 		return errors.New("give either --, then the server's command, or --upstream")
 	}
-	if f.template == "" && (f.start.bind != nil || f.start.bindJSON != nil) {
+	if f.template == "" && (f.binds.bind != nil || f.binds.bindJSON != nil) {
 		return errors.New("--bind and --bind-json need --start-task")
 	}
 	for _, name := range [...]string{"tls-cert", "tls-key", "behind-proxy", "allow-host", "allow-origin", "rate"} {
@@ -148,7 +145,7 @@ func (f *gatewayFlags) run(cmd *cobra.Command, argv []string) error {
 		return gateError(err)
 	}
 	config.Host, config.Bundle = host, b
-	if config.HowToApprove, err = approvalCommands(f.store.Location); err != nil {
+	if config.HowToApprove, err = howToApproveAnywhere(f.store.Location); err != nil {
 		return unusable(err)
 	}
 	gateway, err := mcp.Open(ctx, config)
@@ -208,11 +205,7 @@ func (f *gatewayFlags) bound(b *bundle.Bundle, provider identity.Provider) (map[
 		}
 		return nil, nil
 	}
-	task := b.Program().Task(f.template)
-	if task == nil {
-		return nil, gateError(&gate.Refusal{Reason: runtime.TaskInvalid, Err: fmt.Errorf("the bundle has no task template %q", f.template)})
-	}
-	return f.start.bound(&task.Template)
+	return f.binds.values(b.Program(), f.template)
 }
 
 // enterTask happens once. If the task ends later the calls are denied, since the model
@@ -232,30 +225,4 @@ func (f *gatewayFlags) enterTask(ctx context.Context, cmd *cobra.Command, host *
 	f.who.Task = task.Graph
 	_ = say(cmd.ErrOrStderr(), "ctrlc: in task %s, state %s", task.Graph, task.State)
 	return nil
-}
-
-// approvalCommands words commands that work in any directory, and without ctrlc on the PATH.
-func approvalCommands(l gatestore.Location) (func(id string) string, error) {
-	l, err := l.Shareable()
-	if err != nil {
-		return nil, err
-	}
-	program, err := os.Executable()
-	if err != nil {
-		program = "ctrlc"
-	}
-	where := " --store " + shellWord(l.Store)
-	if l.KeyFile != "" {
-		where += " --gate-key " + shellWord(l.KeyFile)
-	}
-	return func(id string) string {
-		return fmt.Sprintf("A person must run:\n  %[1]s approvals show %[2]s%[3]s\n  %[1]s approvals approve %[2]s%[3]s --as USER", shellWord(program), id, where)
-	}, nil
-}
-
-func shellWord(text string) string {
-	if strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz0123456789/._-") == "" {
-		return text
-	}
-	return shellQuote(text)
 }

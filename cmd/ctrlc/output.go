@@ -30,8 +30,3 @@ func printableLines(text string) string {
 	}
 	return strings.Join(lines, "\n")
 }
-
-// shellQuote makes text one word of a command that a person may paste.
-func shellQuote(text string) string {
-	return "'" + strings.ReplaceAll(printableLines(text), "'", `'\''`) + "'"
-}

@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/child"
-	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/gatestore"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
 	"github.com/ctrlc-policy/ctrlc/runtime"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
@@ -103,8 +101,7 @@ func (f *runFlags) run(cmd *cobra.Command, requestPath string, argv []string) er
 			stop() // the outcome is recorded, and releasing output may block
 			return conclude(command, refusal, err)
 		}
-		fmt.Fprintf(cmd.ErrOrStderr(), "ctrlc: waiting for approval %s\nA person must run:\n  ctrlc approvals show %[1]s%[2]s\n  ctrlc approvals approve %[1]s%[2]s --as USER\n",
-			refusal.Approval, locationArguments(f.store.Location))
+		fmt.Fprintf(cmd.ErrOrStderr(), "ctrlc: waiting for approval %s\n%s\n", refusal.Approval, howToApproveHere(f.store.Location, refusal.Approval))
 		if f.wait {
 			line := progress.Start(cmd.ErrOrStderr(), "waiting")
 			err = host.Gate().Wait(ctx, f.who.Principal, refusal.Approval)
@@ -157,17 +154,4 @@ func conclude(command *child.Command, refusal *gate.Refusal, err error) error {
 		return refused(fmt.Errorf("the command failed, and its outcome is recorded as ambiguous: %w", err))
 	}
 	return nil
-}
-
-// locationArguments repeats the store's flags for a command that a person may paste.
-func locationArguments(l gatestore.Location) (text string) {
-	if strings.Contains(l.Store, "://") {
-		l.Store = "URL"
-	}
-	for _, flag := range [...][2]string{{"store", l.Store}, {"gate-key", l.KeyFile}} {
-		if flag[1] != "" {
-			text += " --" + flag[0] + " " + shellQuote(flag[1])
-		}
-	}
-	return text
 }

@@ -3,21 +3,19 @@ package main
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/lang"
-	"github.com/ctrlc-policy/ctrlc/lang/value"
-	"github.com/ctrlc-policy/ctrlc/runtime"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 )
 
 type startFlags struct {
 	enforceFlags
-	dispatcher                      string
-	bind, bindJSON, labels, sources []string
-	unclassified                    bool
+	dispatcher      string
+	binds           bindFlags
+	labels, sources []string
+	unclassified    bool
 }
 
 func newTaskStart() *cobra.Command {
@@ -37,10 +35,9 @@ the inputs from the agent until ctrlc task ack has given it.`,
 	}
 	f.enforceFlags.addTo(cmd)
 	addSingle(cmd, &f.dispatcher, "as", "the `USER` to record in the log (default: your account's name)")
-	cmd.Flags().StringArrayVar(&f.bind, "bind", nil, "fix a bound argument to a string: `NAME=TEXT`")
-	cmd.Flags().StringArrayVar(&f.bindJSON, "bind-json", nil, "fix a bound argument to a number or any other value: `NAME=JSON`")
+	f.binds.addTo(cmd)
 	cmd.Flags().StringArrayVar(&f.labels, "label", nil, "an input has this `LABEL`")
-	cmd.Flags().StringArrayVar(&f.sources, "from", nil, "an input comes from the task with this `GRAPH` id, and carries its labels")
+	cmd.Flags().StringArrayVar(&f.sources, "from", nil, "an input comes from the task with this `GRAPH` id, and carries what fired there")
 	cmd.Flags().BoolVar(&f.unclassified, "unclassified", false, "nobody has labelled an input, so it may have any label")
 	return cmd
 }
@@ -50,11 +47,7 @@ func (f *startFlags) start(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	task := b.Program().Task(name)
-	if task == nil {
-		return gateError(&gate.Refusal{Reason: runtime.TaskInvalid, Err: fmt.Errorf("the bundle has no task template %q", name)})
-	}
-	bound, err := f.bound(&task.Template)
+	bound, err := f.binds.values(b.Program(), name)
 	if err != nil {
 		return err
 	}
@@ -77,27 +70,6 @@ func (f *startFlags) start(cmd *cobra.Command, name string) error {
 		return &exitError{exitWaiting, fmt.Errorf("the task has started; hold its inputs back: %w", err)}
 	}
 	return gateError(err)
-}
-
-func (f *startFlags) bound(template *lang.TaskTemplate) (map[string]any, error) {
-	bound := map[string]any{}
-	for i, pair := range slices.Concat(f.bind, f.bindJSON) {
-		name, text, _ := strings.Cut(pair, "=")
-		if _, repeated := bound[name]; repeated || text == "" {
-			return nil, fmt.Errorf("bind %q once, as NAME=VALUE", name)
-		}
-		if !template.Binds(name) {
-			return nil, fmt.Errorf("no capability of %q binds %q", template.Name, name)
-		}
-		if bound[name] = text; i >= len(f.bind) {
-			v, err := value.Parse([]byte(text))
-			if err != nil {
-				return nil, fmt.Errorf("--bind-json %s: %w", name, err)
-			}
-			bound[name] = v.Interface()
-		}
-	}
-	return bound, nil
 }
 
 // inputs refuses a label that the bundle does not know, since a misspelt one would

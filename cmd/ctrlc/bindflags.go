@@ -1,0 +1,47 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ctrlc-policy/ctrlc/lang"
+	"github.com/ctrlc-policy/ctrlc/lang/value"
+	"github.com/ctrlc-policy/ctrlc/runtime"
+	"github.com/ctrlc-policy/ctrlc/runtime/gate"
+)
+
+// bindFlags give the values that a task's capabilities bind.
+type bindFlags struct{ bind, bindJSON []string }
+
+func (f *bindFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&f.bind, "bind", nil, "fix an argument that the new task binds to a string: `NAME=TEXT`")
+	cmd.Flags().StringArrayVar(&f.bindJSON, "bind-json", nil, "likewise to a number or any other value: `NAME=JSON`")
+}
+
+func (f *bindFlags) values(p *lang.Program, template string) (map[string]any, error) {
+	task := p.Task(template)
+	if task == nil {
+		return nil, gateError(&gate.Refusal{Reason: runtime.TaskInvalid, Err: fmt.Errorf("the bundle has no task template %q", template)})
+	}
+	bound := map[string]any{}
+	for i, pair := range slices.Concat(f.bind, f.bindJSON) {
+		name, text, _ := strings.Cut(pair, "=")
+		if _, repeated := bound[name]; repeated || text == "" {
+			return nil, fmt.Errorf("bind %q once, as NAME=VALUE", name)
+		}
+		if !task.Template.Binds(name) {
+			return nil, fmt.Errorf("no capability of %q binds %q", template, name)
+		}
+		if bound[name] = text; i >= len(f.bind) {
+			v, err := value.Parse([]byte(text))
+			if err != nil {
+				return nil, fmt.Errorf("--bind-json %s: %w", name, err)
+			}
+			bound[name] = v.Interface()
+		}
+	}
+	return bound, nil
+}
