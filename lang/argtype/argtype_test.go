@@ -10,6 +10,7 @@ import (
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
 	"github.com/ctrlc-policy/ctrlc/compiler"
+	"github.com/ctrlc-policy/ctrlc/lang/argtype"
 	"github.com/ctrlc-policy/ctrlc/lang/value"
 	"github.com/ctrlc-policy/ctrlc/runtime"
 )
@@ -185,6 +186,29 @@ func TestLoaderRefusesMalformedTypes(t *testing.T) {
 	for _, member := range []string{`{"type":"float"}`, `{"format":"uri"}`, `{"pattern":"("}`, `null`} {
 		if err := read(member); !errors.Is(err, bundle.ErrMalformed) {
 			t.Errorf("%s: %v", member, err)
+		}
+	}
+}
+
+func TestPropertyIsFoundAmongAnyNumber(t *testing.T) {
+	var object argtype.Type
+	for last := 'a'; last <= 'z'; last++ {
+		object.Properties = append(object.Properties, argtype.Property{Name: string(last)})
+		for c := 'a' - 1; c <= 'z'; c++ {
+			if p := object.Property(string(c)); (p != nil) != ('a' <= c && c <= last) || p != nil && p.Name != string(c) {
+				t.Fatalf("%c among a to %c: %v", c, last, p)
+			}
+		}
+	}
+}
+
+func TestLengthsCountCharacters(t *testing.T) {
+	text := argtype.Type{Kind: argtype.String, MinLength: 2, MaxLength: new(int64(3))}
+	for _, character := range []string{"a", "é", "語", "😀"} {
+		for n := range 6 {
+			if text.Accepts(value.OfString(strings.Repeat(character, n))) != (n == 2 || n == 3) {
+				t.Errorf("%d of %s", n, character)
+			}
 		}
 	}
 }

@@ -10,7 +10,6 @@ package argtype
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/ctrlc-policy/ctrlc/lang/codec"
 	"github.com/ctrlc-policy/ctrlc/lang/expr"
@@ -103,15 +102,16 @@ func (k Kind) Holds(other Kind) bool {
 // Property returns the known member called name, or nil.
 func (t *Type) Property(name string) *Property {
 	low, high := 0, len(t.Properties)
-	for low < high {
-		middle := (low + high) / 2
-		switch c := strings.Compare(t.Properties[middle].Name, name); {
-		case c == 0:
-			return &t.Properties[middle]
-		case c < 0:
-			low = middle + 1
-		default:
+	for high-low > 8 { // among a few, most are told apart by length alone
+		if middle := (low + high) / 2; t.Properties[middle].Name <= name {
+			low = middle
+		} else {
 			high = middle
+		}
+	}
+	for i := low; i < high; i++ {
+		if t.Properties[i].Name == name {
+			return &t.Properties[i]
 		}
 	}
 	return nil

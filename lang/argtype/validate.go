@@ -66,7 +66,9 @@ func (t *Type) inRange(v value.Value) bool {
 }
 
 func (t *Type) acceptsText(text string) bool {
-	if (t.MinLength > 0 || t.MaxLength != nil) && !isBetween(utf8.RuneCountInString(text), t.MinLength, t.MaxLength) {
+	// There is no need to count characters if the fewest and the most that it could have both fit.
+	fewest := (len(text) + utf8.UTFMax - 1) / utf8.UTFMax
+	if (int64(fewest) < t.MinLength || !isBetween(len(text), 0, t.MaxLength)) && !isBetween(utf8.RuneCountInString(text), t.MinLength, t.MaxLength) {
 		return false
 	}
 	return t.Pattern == nil || t.Pattern.Match(text)
@@ -98,7 +100,8 @@ func (t *Type) admitObject(v value.Value, arena *value.Arena) (value.Value, stri
 			refused, blame = true, name
 		}
 	}
-	for i, m := range members {
+	for i := range members {
+		m := &members[i]
 		memberType := t.Others
 		if p := t.Property(m.Key); p != nil {
 			memberType = p.Type
@@ -110,7 +113,7 @@ func (t *Type) admitObject(v value.Value, arena *value.Arena) (value.Value, stri
 		if admitted, _, ok := memberType.admit(m.Value, arena); !ok {
 			refuse(m.Key)
 		} else if arena != nil {
-			members[i].Value = admitted
+			m.Value = admitted
 		}
 	}
 	var filled []value.Member
