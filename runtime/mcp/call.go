@@ -158,10 +158,11 @@ func (c *call) run(ctx context.Context, op gate.Operation) (any, error) {
 	return c.output, err
 }
 
-// complete repeats a call for as long as the server asks only to be given its state back.
+// complete repeats a call for as long as the server asks only to be given its state
+// back. One with a handshake has no rounds, and would take each for a new call.
 func complete(ctx context.Context, link *upstream.Link, request upstream.Request) (wire.Object, error) {
 	result, err := link.Call(ctx, request)
-	for round := time.Duration(0); round < maxRounds && err == nil && isPutOff(result); round++ {
+	for round := time.Duration(0); round < maxRounds && err == nil && link.IsStateless() && isPutOff(result); round++ {
 		time.Sleep(round * roundDelay)
 		if err := ctx.Err(); err != nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -36,6 +37,7 @@ type Config struct {
 	Stderr       io.Writer
 	// URL, in place of Command, reaches a server over streamable HTTP. Token, if not nil,
 	// gives the gateway's own bearer token for each request, and Transport sends it.
+	// That must never send a request twice, so an [http.Transport] is held to HTTP/1.1.
 	URL       string
 	Token     func() (string, error)
 	Transport http.RoundTripper
@@ -87,10 +89,22 @@ func (c Config) server(stderr io.Writer) upstream.Server {
 	}
 	if c.Transport == nil {
 		c.Transport = http.DefaultTransport
-		if standard, ok := c.Transport.(*http.Transport); ok {
-			pooled := standard.Clone()
-			pooled.MaxIdleConnsPerHost, c.Transport = pooled.MaxIdleConns, pooled // there is one host
-		}
+	}
+	if standard, ok := c.Transport.(*http.Transport); ok {
+		c.Transport = sendingOnce(standard)
 	}
 	return &upstream.Remote{URL: c.URL, Transport: c.Transport, Token: c.Token}
+}
+
+// sendingOnce returns a copy of t that speaks only HTTP/1.1. Over HTTP/2, net/http sends
+// a POST again if its stream is reset with PROTOCOL_ERROR, though the call may have run.
+func sendingOnce(t *http.Transport) *http.Transport {
+	t = t.Clone()
+	t.Protocols, t.TLSNextProto = new(http.Protocols), nil
+	t.Protocols.SetHTTP1(true)
+	if t.TLSClientConfig != nil {
+		t.TLSClientConfig.NextProtos = nil
+	}
+	t.MaxIdleConnsPerHost = cmp.Or(t.MaxIdleConnsPerHost, t.MaxIdleConns) // there is one host
+	return t
 }

@@ -2,8 +2,12 @@ package mcp_test
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -76,7 +80,7 @@ func TestAnEndedSessionIsReplaced(t *testing.T) {
 	slow := newSlowCall()
 	var ended, alwaysEnded atomic.Bool
 	s := newSite(t, handshake, func(a *asked) bool {
-		if ended.Load() && a.Request.Header.Get("Mcp-Session-Id") == "s1" || alwaysEnded.Load() && a.isCall("") {
+		if ended.Load() && a.Request.Header.Get("Mcp-Session-Id") == "s1" || alwaysEnded.Load() && (a.isCall("") || a.method == "ping") {
 			a.WriteHeader(http.StatusNotFound)
 			return true
 		}
@@ -113,6 +117,38 @@ func TestAServerThatNoLongerKnowsUsIsGreetedAgain(t *testing.T) {
 		s.has(s.pay("a"), refusal(mcp.NoAnswer)) // a bare 400 does not say that nothing ran
 		s.has(s.pay("b"), succeeded)
 	}
+}
+
+func TestA404InALiveSessionProvesNothing(t *testing.T) {
+	s := newSite(t, handshake, func(a *asked) bool {
+		if a.isCall("missing") { // as a tool does that lets its web framework's error through
+			a.WriteHeader(http.StatusNotFound)
+		}
+		return a.isCall("missing")
+	})
+	s.has(s.pay("missing"), refusal(mcp.NoAnswer))
+	s.has(s.pay("missing"), refusal(gate.AmbiguousEffect))
+	s.wantHeard(1, "POST", "tools/call")
+	s.has(s.pay("other"), succeeded)
+	s.wantHeard(1, `"initialize"`)
+}
+
+// Over HTTP/2, net/http would send a call again after some resets of its stream.
+func TestAServerThatOffersHTTP2IsSpokenToInHTTP1(t *testing.T) {
+	s := newSite(t, stateless, nil, func(c *mcp.Config) {
+		behind, _ := url.Parse(c.URL)
+		proxy := httputil.NewSingleHostReverseProxy(behind)
+		front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			r.Header.Set("Via", r.Proto)
+			proxy.ServeHTTP(w, r)
+		}))
+		front.EnableHTTP2, front.TLS = true, &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+		front.StartTLS()
+		t.Cleanup(front.Close)
+		c.URL, c.Transport = front.URL, front.Client().Transport
+	})
+	s.has(s.pay("a"), succeeded)
+	s.wantHeard(1, "tools/call", "Via:[HTTP/1.1]")
 }
 
 func TestOtherStatusesProveNothing(t *testing.T) {
@@ -222,6 +258,17 @@ func TestAServersOwnStateGoesBackToIt(t *testing.T) {
 	s.has(s.pay("lost"), refusal(mcp.NoAnswer)) // the first round was accepted
 	s.has(s.do(s.request("tools/call", `"name":"pay","arguments":{"id":"x"},"requestState":"forged",`, "Mcp-Name", "pay")), succeeded)
 	s.wantHeard(0, "forged")
+}
+
+func TestAServerWithAHandshakeIsAskedOnlyOnce(t *testing.T) {
+	s := newSite(t, handshake, func(a *asked) bool {
+		if a.isCall("") { // it knows nothing of rounds, and would run the tool for each
+			a.answer(http.StatusOK, `"result":{"resultType":"input_required","requestState":"x"}`)
+		}
+		return a.isCall("")
+	})
+	s.has(s.pay("a"), refusal(mcp.ServerRequestRefused))
+	s.wantHeard(1, "POST", "tools/call")
 }
 
 func TestNewHeadersAreLearntFromANewList(t *testing.T) {

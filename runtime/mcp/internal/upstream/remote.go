@@ -69,11 +69,15 @@ func (c *remoteConn) Write(ctx context.Context, message jsonrpc.Message) error {
 	defer detach()
 
 	request, _ := message.(*jsonrpc.Request)
-	response, err := c.do(streaming, http.MethodPost, c.headerFor(request), body)
+	header := c.headerFor(request)
+	response, err := c.do(streaming, http.MethodPost, header, body)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusNotFound && header[wire.SessionHeader] != nil && c.isAboutSession(ctx, request) {
+		return c.sessionEnded()
+	}
 	if request == nil || !request.IsCall() {
 		if response.StatusCode/100 != 2 {
 			return noAnswerIn(response)
@@ -125,8 +129,7 @@ func (c *remoteConn) do(ctx context.Context, method string, header http.Header, 
 		return nil, err
 	}
 	request.Header = header
-	session := c.session.Load()
-	if session != nil {
+	if session := c.session.Load(); session != nil {
 		header.Set(wire.SessionHeader, *session)
 	}
 	if version := c.version.Load(); version != nil {
@@ -140,13 +143,20 @@ func (c *remoteConn) do(ctx context.Context, method string, header http.Header, 
 		header.Set("Authorization", "Bearer "+token)
 	}
 	response, err := c.Transport.RoundTrip(request)
-	switch {
-	case neverConnected(err):
+	if neverConnected(err) {
 		return nil, fmt.Errorf("%w: %w", ErrNotRun, err)
-	case err == nil && response.StatusCode == http.StatusNotFound && session != nil && method != http.MethodGet:
-		return nil, errors.Join(c.sessionEnded(), response.Body.Close())
 	}
 	return response, err
+}
+
+// isAboutSession reports whether a request's 404 means that the session is over. A tool
+// may give one of its own after it has acted, so for a call a ping must get one too.
+func (c *remoteConn) isAboutSession(ctx context.Context, request *jsonrpc.Request) bool {
+	if request == nil || request.Method != "tools/call" {
+		return true
+	}
+	_, err := c.link.Call(ctx, Request{Method: "ping"})
+	return errors.Is(err, errSessionEnded)
 }
 
 func (c *remoteConn) sessionEnded() error {
