@@ -17,7 +17,7 @@ func newDelegate() *cobra.Command {
 		Long: `Delegate records a grant made from another, and prints its id. GRANT.json is spelled
 like a grant in a policy, without an id. It inherits nothing: leaving out what the
 parent restricts is a widening, and is refused with the dimension.`,
-		Example: "  ctrlc delegate --bundle policy.bundle --as team-lead/lead-dana --parent team-lead grant.json",
+		Example: "  ctrlc delegate --bundle policy.bundle --as team-lead/lead-1 --parent team-lead grant.json",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var grant lang.Grant

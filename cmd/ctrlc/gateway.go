@@ -50,7 +50,7 @@ It speaks on its standard streams, or with --listen over streamable HTTP, where 
 credential can give the agent and the task. An MCP client may start it in any
 directory, so the default store is .ctrlc/gate.db beside the bundle. The bundle is
 reloaded when its file changes, and on SIGHUP.`,
-		Example: "  ctrlc gateway --bundle /srv/policy.bundle --prefix fs --as coder/dana -- mcp-server-filesystem /srv/work",
+		Example: "  ctrlc gateway --bundle /srv/policy.bundle --prefix fs --as coder/user-1 -- mcp-server-filesystem /srv/work",
 		Args:    f.check,
 		RunE:    f.run,
 	}

@@ -37,8 +37,8 @@ func newRoot() *cobra.Command {
 		Long: `ctrlc checks policies for AI agents, compiles them into a content-addressed
 bundle, and decides requests against that bundle. Its gate enforces the decisions.
 
-Exit status: 0 success, 1 the policy, bundle or act was refused, 2 wrong usage or a
-path or store that cannot be used. Run adds 3, denied, and 4, waiting.`,
+Exit status: 0 success; 1 the policy, bundle or act was refused; 2 wrong usage, or a
+path or store that cannot be used; 3 denied (run); 4 waiting (run and task start).`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

@@ -38,7 +38,7 @@ back until the task has narrowed.
 Exit status: 0 it ran and succeeded; 1 it ran and failed, could not be started, or
 its result is withheld; 2 wrong usage; 3 denied, also when the store fails; 4 waiting
 for approval. Running the same request again spends the approval.`,
-		Example: "  ctrlc run --bundle policy.bundle --as support-7/dana refund.json -- ./refund.sh",
+		Example: "  ctrlc run --bundle policy.bundle --as support-7/user-1 refund.json -- ./refund.sh",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if cmd.ArgsLenAtDash() != 1 || len(args) < 2 {
 				return errors.New("give one request file, then --, then the command")
