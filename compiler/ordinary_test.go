@@ -117,17 +117,17 @@ func TestWhatEditorsAndGitLeaveInADirectory(t *testing.T) {
 		{"Thumbs.db", binary, ""},
 		{"a.yaml.orig", binary, ""},
 		{"a.yaml:Zone.Identifier", "[ZoneTransfer]", ""},
-		{"notes.txt", "../shared\n", ""},
+		{"notes.txt", "../common\n", ""},
 		{"OWNER", "nobody", ""},
 		{"~$a.yaml", binary, "lock file"},
 		{"grants.yaml.txt", "x", "would not be read"},
 		{"Grants.YML.RTF", "x", "would not be read"},
 		{"grants.yaml ", "x", "would not be read"},
 		{"grants.jsonc", "x", "would not be read"},
-		{"shared", "../shared", "core.symlinks"},
-		{"grants.yaml", "../shared/b.yaml", "core.symlinks"},
+		{"common", "../common", "core.symlinks"},
+		{"grants.yaml", "../common/b.yaml", "core.symlinks"},
 	} {
-		layOut(t, "p/a.yaml, shared/b.yaml")
+		layOut(t, "p/a.yaml, common/b.yaml")
 		if err := os.WriteFile("p/"+c.name, []byte(c.content), 0o666); err != nil {
 			t.Fatal(err)
 		}

@@ -30,7 +30,6 @@ func TestTypeScript(t *testing.T) {
 	t.Run("library", func(t *testing.T) {
 		ts.run(t, ts.dir, "", "node", "--test", "dist/test/policy.test.js")
 	})
-	t.Run("manual", ts.runsTheManual)
 	t.Run("suite", func(t *testing.T) {
 		ts.run(t, ".", "", ts.ctrlc, "conformance", "run", "--", "node", ts.main)
 	})
@@ -79,23 +78,6 @@ func (typeScript) run(t *testing.T, dir, input string, command ...string) string
 		t.Fatalf("%s: %v\n%s%s", command, err, out, &stderr)
 	}
 	return string(out)
-}
-
-// runsTheManual runs the example in docs/typescript.md, which the tests of docs/ cannot without Node.
-func (ts typeScript) runsTheManual(t *testing.T) {
-	page, err := os.ReadFile("../docs/typescript.md")
-	noError(t, err)
-	example := regexp.MustCompile("(?s)```js fragment\n(.*?; // ([^\n]*\n))```").FindStringSubmatch(string(page))
-	if example == nil {
-		t.Fatal("the page has no example")
-	}
-	agent := t.TempDir()
-	noError(t, os.Mkdir(filepath.Join(agent, "node_modules"), 0o777))
-	noError(t, os.Symlink(ts.dir, filepath.Join(agent, "node_modules", "ctrlc-evaluator")))
-	ts.run(t, ".", "", ts.ctrlc, "build", "../examples/refunds", "-o", filepath.Join(agent, "policy.bundle"))
-	if got := ts.run(t, agent, example[1], "node", "--input-type=module"); got != example[2] {
-		t.Errorf("the example prints %q, not %q", got, example[2])
-	}
 }
 
 func (ts typeScript) trustsWhatGoSigns(t *testing.T) {

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"strings"
 	"time"
 
 	"github.com/ctrlc-policy/ctrlc/lang/codec"
@@ -71,7 +72,7 @@ func (c *call) decode(d *Decision, data []byte, target any) bool {
 	c.line = line{}
 	c.reader.Reset(data, value.MaxDepth)
 	if err := codec.Decode(&c.reader, target); err != nil {
-		return d.refuse(err.Error())
+		return d.refuse(strings.Replace(err.Error(), "jsontext: ", "", 1))
 	}
 	if c.line.Arguments.IsZero() {
 		c.line.Arguments = value.OfObject(nil)

@@ -171,7 +171,7 @@ func TestManualClientConfiguration(t *testing.T) {
 	defer session.Close()
 	m.lacks(m.callOver(session, "echo"), "isError")
 	m.has(m.callOver(session, "wipe"), `"reason":"decision"`)
-	m.has(m.ctrlc("audit", "export"), `"agent":"writer","user":"dana"`)
+	m.has(m.ctrlc("audit", "export"), `"agent":"writer","user":"user-1"`)
 }
 
 func TestManualGatewayOverHTTP(t *testing.T) {

@@ -100,7 +100,7 @@ func (l Location) checkExists() error {
 	if l.isURL() || l.hasFile() {
 		return nil
 	}
-	return fmt.Errorf("there is no store at %s; check --store and the directory (run, delegate and task start make one)", l.store())
+	return fmt.Errorf("there is no store at %s; check --store and the directory (the first command that decides a call or starts a task makes one)", l.store())
 }
 
 // inspector only reads, so its name is never logged.
