@@ -31,6 +31,7 @@ actions:
   send: {decision: approve}
   read: {decision: allow}
   mail: {decision: allow}
+  view: {decision: allow, resource: "doc:{id}", effect: "view:{id}"}
 authority:
   grants:
     - {id: root, subject: {agent: ann}, actions: ["*"], delegable: true, expires_at: 2032-01-01T00:00:00Z}
@@ -39,13 +40,15 @@ invariants:
   cap: {actions: [pay], require: args.amount <= 10, waivable: true}
 budgets:
   daily: {actions: [pay], sum: amount, per: agent, limit: 30, alert: 20, window: P1D}
+  seen: {actions: [view], distinct: id, per: user, limit: 2, window: P1D}
 tasks:
   work:
     version: 1
     ttl: PT1H
     agents: ["*"]
-    ceiling: {usual: {actions: [pay, send, read]}, mail: {actions: [mail]}}
+    ceiling: {usual: {actions: [pay, send, read, view]}, mail: {actions: [mail]}}
     events: {secret: {after: {actions: [read]}, remove: [mail], acks: [proxy]}}
+  relay: {version: 1, ttl: PT1H, agents: ["*"], ceiling: {usual: {actions: [send, view], bind: [id]}}}
 `
 
 func goldenRig(t *testing.T, location string, b *bundle.Bundle) *rig {
@@ -56,6 +59,7 @@ func goldenRig(t *testing.T, location string, b *bundle.Bundle) *rig {
 
 func writeGolden(t *testing.T, dir string) {
 	r := goldenRig(t, storetest.SQLite(t), bundleOf(goldenPolicy))
+	writeRarerThings(r)
 	who := r.start("work")
 	exception := r.exception(who, pay(1, 20), "cap")
 	r.call("", who, pay(1, 20), gate.WithException(exception))
@@ -87,6 +91,57 @@ func writeGolden(t *testing.T, dir string) {
 	sure(db.Exec("PRAGMA page_size = 1024; VACUUM INTO ?", filepath.Join(dir, "gate.db"))) // small pages make a small file
 }
 
+// joinRelay returns ann in her one task of that template.
+func (r *rig) joinRelay(inputs ...gate.Input) gate.Principal {
+	task := sure(r.Dispatcher(staff).Join(r.ctx, ann, "relay", map[string]any{"id": 1}, inputs...))
+	return gate.Principal{Agent: "ann", User: "u1", Task: task.Graph, Claims: map[string]string{"team": "a"}}
+}
+
+// writeRarerThings leaves each kind of event and row that the oldest golden store lacks.
+func writeRarerThings(r *rig) {
+	r.advance(-20 * time.Minute)
+	r.reload("mode: observe" + goldenPolicy)
+	r.call("", ann, ask("mail"))
+	r.reload(goldenPolicy)
+	source := r.start("work")
+	unused := r.propose(source, ask("view", "id", 9))
+	r.advance(20 * time.Minute)
+	r.redeem(gate.CommitmentExpired, unused, source)
+
+	r.call("", source, ask("view", "id", 2))
+	_, _ = r.Gate().Execute(r.ctx, source, ask("view", "id", 3), r.failing(errBroken))
+	r.expect(r.Operator(staff).Resolve(r.ctx, "view:3", gate.Committed), "")
+	r.withheld(gate.AcknowledgementMissing, source, ask("read"), r.target)
+	sure(r.Acknowledger("proxy", staff).Acknowledge(r.ctx, source.Task, 2))
+	who := r.joinRelay(gate.Transferred(source.Task))
+	r.expect(r.Dispatcher(staff).End(r.ctx, source.Task), "")
+	r.expect(r.Approver(staff).Reject(r.ctx, r.call(gate.ApprovalRequired, who, ask("send", "id", 1)).Approval), "")
+	r.call(gate.ApprovalRequired, who, ask("send", "id", 1, "again", true))
+	r.call(gate.BudgetExhausted, who, ask("view", "id", 1))
+
+	grant := share("cat")
+	grant.Actions = []string{"view"}
+	r.expect(r.Operator(staff).Revoke(r.ctx, r.delegate("", ann, "root", grant)), "")
+	grant.ExpiresAt = grant.ExpiresAt.AddDate(5, 0, 0)
+	r.delegate(gate.Containment, ann, "root", grant)
+}
+
+func readRarerThings(r *rig) {
+	for kind := audit.Permit; kind <= audit.BudgetAlert; kind++ {
+		r.last(kind)
+	}
+	who := r.joinRelay()
+	r.call(gate.ApprovalRejected, who, ask("send", "id", 1))
+	asked := len(r.logged(audit.ApprovalRequested))
+	r.call(gate.ApprovalRequired, who, ask("send", "id", 1, "again", true))
+	same(r, "requests, once the pending one is joined", len(r.logged(audit.ApprovalRequested)), asked)
+	r.call(gate.BudgetExhausted, who, ask("view", "id", 1))
+	r.call(runtime.AuthorityRevoked, gate.Principal{Agent: "cat", User: "u1", Task: who.Task}, ask("view", "id", 1))
+	next, err := r.Dispatcher(staff).Start(r.ctx, "work", nil, gate.Transferred(who.Task))
+	r.expect(err, gate.AcknowledgementMissing)
+	r.lost(gate.Principal{Task: next.Graph}, "mail")
+}
+
 func TestWhatEarlierReleasesWroteStillWorks(t *testing.T) {
 	if *newGolden != "" {
 		writeGolden(t, filepath.Join("testdata", "golden", *newGolden))
@@ -114,6 +169,10 @@ func TestWhatEarlierReleasesWroteStillWorks(t *testing.T) {
 			same(r, "the export verifies", exported.OK() && exported.Events == checkpoint.Seq, true)
 
 			r.runs.Store(3)
+			if release.Name() != "v1" {
+				r.runs.Add(4)
+				readRarerThings(r)
+			}
 			who := gate.Principal{Agent: "ann", User: "u1", Task: commitment.Terms.Task.Graph}
 			as := func(agent string) gate.Principal { return gate.Principal{Agent: agent, User: "u1", Task: who.Task} }
 			r.expect(r.present(commitment, who, sure(gate.NewOperation(r.config.Bundle, pay(3, 1), "", ""))), "")
