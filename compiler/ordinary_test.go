@@ -59,6 +59,17 @@ func TestPastedTextCannotDisarmARule(t *testing.T) {
 	}
 }
 
+func TestProseMayHoldAnyText(t *testing.T) {
+	for _, prose := range []string{"« Rembourser » un client", "„Erstattung“ mit Beleg", "返金\u3000#12", "مبلغ (USD)\u200f", "श्रीमान्\u200c"} {
+		text := policyHead + "actions:\n  a:\n    decision: allow\n    arguments:\n      properties:\n        n:\n          description: " + prose +
+			"\n---\nschema: ctrlc.test/v1\ncases:\n- request: {action: a}\n  expect: {decision: allow}\n  name: " + prose
+		if result := compileText("p.yaml", text); result.Bundle == nil {
+			t.Errorf("%+q:\n%s", prose, rendered(t, result))
+		}
+		wantOne(t, "p.yaml", denying("\n          description: " + prose)["p.yaml"], "ambiguous-value", "")
+	}
+}
+
 func TestUnusualTextThatIsMeant(t *testing.T) {
 	for _, operand := range []string{
 		`"Zoë"`, `"Zoe\u0308"`, `"eve\u00a0"`, `"\u200beve"`, `"“eve”"`, "\"10\u00a0kg\"", `"Eve’s"`,

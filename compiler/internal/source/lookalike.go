@@ -1,6 +1,7 @@
 package source
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,7 +17,13 @@ import (
 // RefuseLookalikes reports each string that is not the text that it looks like, and
 // says whether there was none. Strings are compared exactly, so a deny rule that
 // was pasted with one would never match.
-func RefuseLookalikes(n *tree.Node, log *report.Log) (ok bool) {
+func RefuseLookalikes(n *tree.Node, log *report.Log) (ok bool) { return refuseLookalikes(n, nil, log) }
+
+// proseWithin lists, for two sections, the keys whose text is only for people to read.
+// Many languages start a sentence with a curly quote, or end one with a mark that does not show.
+var proseWithin = map[string][]string{"arguments": {"title", "description", "$comment"}, "cases": {"name"}}
+
+func refuseLookalikes(n *tree.Node, prose []string, log *report.Log) (ok bool) {
 	ok = true
 	if n.Kind == tree.String && !isASCII(n.Text) {
 		if problem := lookalike(n); problem != nil {
@@ -25,11 +32,18 @@ func RefuseLookalikes(n *tree.Node, log *report.Log) (ok bool) {
 		}
 	}
 	for _, item := range n.Items {
-		ok = RefuseLookalikes(item, log) && ok
+		ok = refuseLookalikes(item, prose, log) && ok
 	}
 	for _, e := range n.Entries {
-		ok = RefuseLookalikes(e.Key, log) && ok
-		ok = RefuseLookalikes(e.Value, log) && ok
+		ok = refuseLookalikes(e.Key, nil, log) && ok
+		if e.Value.Kind == tree.String && slices.Contains(prose, e.Key.Text) {
+			continue
+		}
+		within, isSection := proseWithin[e.Key.Text]
+		if !isSection {
+			within = prose
+		}
+		ok = refuseLookalikes(e.Value, within, log) && ok
 	}
 	return ok
 }
