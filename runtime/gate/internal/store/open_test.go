@@ -2,8 +2,10 @@ package store
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"database/sql"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -26,6 +28,15 @@ func wantRefused(t *testing.T, location, want string) {
 	t.Helper()
 	if _, err := Open(t.Context(), location, true); err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %q", err, want)
+	}
+}
+
+// No golden store is on PostgreSQL, so this stands for the tables that are out there.
+func TestReleasedMigrationsNeverChange(t *testing.T) {
+	const released = "ab97e90b1a567098718e34ee0b530adab482c858350c3cd4b3df7293022e4f91"
+	tables := dialectOf("postgres://").types.Replace(strings.Join(migrations[:3], ";"))
+	if got := fmt.Sprintf("%x", sha256.Sum256([]byte(tables))); got != released {
+		t.Errorf("the first three now hash to %s; add a migration instead", got)
 	}
 }
 
