@@ -203,7 +203,7 @@ func TestASinkGetsOnlyWhatItTakes(t *testing.T) {
 			})
 		})
 		picky.call("", ann, pay(1, 1))
-		same(r, "published", fmt.Sprint(published), fmt.Sprint([]audit.Type{audit.Result}))
+		same(r, "published", strings.Join(published, " "), audit.Result.String())
 	})
 }
 
