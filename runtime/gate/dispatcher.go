@@ -39,6 +39,7 @@ func Content(content any) Input { return Input{content: content} }
 // Transferred is a reference from another task. It carries the name and the labels of
 // every event that has fired there, and is unclassified if one of them has no labels.
 // It also carries what references brought into that task, whether or not that fired anything.
+// One from a task that is not known fires every event.
 func Transferred(graph string) Input { return Input{from: graph} }
 
 // Start starts a task, narrowed by its inputs before its first call. Bound holds the
@@ -78,7 +79,7 @@ func (d *Dispatcher) dispatch(ctx context.Context, joiner *Principal, template s
 		var carried labelling
 		for _, in := range inputs {
 			if in.from != "" {
-				carried.add(t.carriedFrom(in.from))
+				carried.add(t.carriedFrom(p.Program(), in.from))
 			}
 		}
 		if joiner == nil {
@@ -102,10 +103,15 @@ func (l *labelling) add(other labelling) {
 	l.fired = append(l.fired, other.fired...)
 }
 
-func (t *txn) carriedFrom(graph string) (carried labelling) {
+func (t *txn) carriedFrom(p *lang.Program, graph string) (carried labelling) {
 	source := t.task(graph)
-	if source == nil {
-		return labelling{unclassified: true}
+	if source == nil { // so anything may have fired there
+		for i := range p.Tasks {
+			for _, e := range p.Tasks[i].Template.Events {
+				carried.fired = append(carried.fired, e.Name)
+			}
+		}
+		return labelling{unclassified: true, fired: carried.fired}
 	}
 	carried = labelling{source.Inherited, source.InheritedUnclassified, slices.Concat(source.Fired, source.InheritedEvents)}
 	for _, e := range t.template(source).Events {

@@ -183,7 +183,8 @@ func TestInputsStartATaskRestricted(t *testing.T) {
 			{"mail", []gate.Input{after("read")}},
 			{"mail post", []gate.Input{{}, gate.Labelled()}},
 			{"mail post", []gate.Input{gate.Content(nil)}},
-			{"mail post", []gate.Input{gate.Transferred("tsk_" + marker)}},
+			{"edit mail post", []gate.Input{gate.Transferred("tsk_" + marker)}}, // a mistyped id sheds nothing
+			{"edit mail post", []gate.Input{relayed(gate.Transferred("tsk_" + marker))}},
 			{"edit mail post", []gate.Input{after("peek")}}, // an event without labels fires by its name
 			// A task that has no event for a label must not wash it out.
 			{"mail", []gate.Input{relayed(relayed(after("read")))}},
