@@ -1,9 +1,9 @@
 package lang
 
 import (
+	"iter"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/ctrlc-policy/ctrlc/lang/expr"
 	"github.com/ctrlc-policy/ctrlc/lang/pattern"
@@ -16,9 +16,9 @@ import (
 // A capability inside another shares a trait with each of the other's
 // restrictions, so each is filed under just one restriction, its rarest.
 type ceilingIndex struct {
-	filed              map[trait][]*Capability
+	filed              map[trait]*shelf
 	actions, resources *pattern.Index[trait]
-	found              map[*Capability][]*Capability
+	uncontained        map[*Capability]bool // as far as is known
 }
 
 // trait is a pattern, an environment or an operand. Unequal operands may have one trait.
@@ -58,14 +58,16 @@ func newCeilingIndex(capabilities []*Capability) *ceilingIndex {
 		}
 	}
 	patterns := map[Dimension]map[string]trait{DimActions: {}, DimResources: {}}
-	for t := range filed {
+	shelves := map[trait]*shelf{}
+	for t, list := range filed {
+		shelves[t] = newShelf(list)
 		if patterns[t.of] != nil {
 			patterns[t.of][t.text] = t
 		}
 	}
 	return &ceilingIndex{
-		filed, pattern.NewIndex(pattern.Actions, patterns[DimActions]), pattern.NewIndex(pattern.Resources, patterns[DimResources]),
-		map[*Capability][]*Capability{},
+		shelves, pattern.NewIndex(pattern.Actions, patterns[DimActions]), pattern.NewIndex(pattern.Resources, patterns[DimResources]),
+		map[*Capability]bool{},
 	}
 }
 
@@ -110,12 +112,22 @@ func traitsOfTest(e *expr.Expr) (traits []trait) {
 	return traits
 }
 
-// containing returns, by name, capabilities that ask no more than c does. Among
-// them is every such one that covers one of c's action patterns.
-func (x *ceilingIndex) containing(c *Capability) []*Capability {
-	if found, ok := x.found[c]; ok {
-		return found
+// containing yields capabilities that ask no more than c does, some more than once.
+// Among them is every such one that covers one of c's action patterns.
+func (x *ceilingIndex) containing(c *Capability) iter.Seq[*Capability] {
+	return func(yield func(*Capability) bool) {
+		if !x.uncontained[c] {
+			none := true
+			x.search(c, func(other *Capability) bool {
+				none = false
+				return yield(other)
+			})
+			x.uncontained[c] = none
+		}
 	}
+}
+
+func (x *ceilingIndex) search(c *Capability, yield func(*Capability) bool) {
 	var traits []trait
 	for _, action := range c.Actions {
 		traits = x.actions.AppendMatches(traits, action)
@@ -137,17 +149,11 @@ func (x *ceilingIndex) containing(c *Capability) []*Capability {
 		narrower.When = &expr.Expr{Op: expr.And, Of: slices.Clone(c.When.Of)}
 		expr.Sort(narrower.When.Of)
 	}
-	var found []*Capability
 	seen := map[trait]bool{}
 	for _, t := range traits {
-		for i := 0; !seen[t] && i < len(x.filed[t]); i++ {
-			if other := x.filed[t][i]; other.termsCover(&narrower) {
-				found = append(found, other)
-			}
+		if s := x.filed[t]; s != nil && !seen[t] && !s.search(&narrower, yield) {
+			return
 		}
 		seen[t] = true
 	}
-	slices.SortFunc(found, func(a, b *Capability) int { return strings.Compare(a.Name, b.Name) })
-	x.found[c] = slices.Compact(found)
-	return x.found[c]
 }

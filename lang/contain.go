@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/ctrlc-policy/ctrlc/lang/expr"
@@ -97,18 +98,23 @@ func allInside(children, parents []string, covers func([]string, string) bool) (
 	return "", children != nil
 }
 
-// keptBy returns one of others if, between them, they cover each of c's action
-// patterns, and otherwise nil.
-func (c *Capability) keptBy(others []*Capability) *Capability {
-	var keeper *Capability
-	for _, action := range c.Actions {
-		i := slices.IndexFunc(others, func(other *Capability) bool { return pattern.Actions.Covers(other.Actions, action) })
-		if i < 0 {
-			return nil
+// keptBy returns one of others if, between them, those that a state allows cover each
+// of c's action patterns, and otherwise nil.
+func (c *Capability) keptBy(others iter.Seq[*Capability], s *State) *Capability {
+	var uncovered []string
+	for other := range others {
+		if !InSet(s.Allow, other.Name) {
+			continue
 		}
-		keeper = others[i]
+		if uncovered == nil {
+			uncovered = slices.Clone(c.Actions)
+		}
+		uncovered = slices.DeleteFunc(uncovered, func(action string) bool { return pattern.Actions.Covers(other.Actions, action) })
+		if len(uncovered) == 0 {
+			return other
+		}
 	}
-	return keeper
+	return nil
 }
 
 // termsCover reports whether c asks nothing of a request, its action aside, that

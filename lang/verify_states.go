@@ -111,7 +111,14 @@ func (m *machine) transition(t Transition) bool {
 // beyond returns the capabilities that s allows and other does not.
 func (m *machine) beyond(s, other *State) []string {
 	var extra []string
+	rest := other.Allow
 	for _, c := range s.Allow {
+		for len(rest) > 0 && rest[0] < c {
+			rest = rest[1:]
+		}
+		if len(rest) > 0 && rest[0] == c { // as it always is in a sound template
+			continue
+		}
 		if !InSet(other.Allow, c) && m.Capability(c) != nil && !m.unsure[other.Name] {
 			extra = append(extra, c)
 		}
@@ -135,11 +142,11 @@ func (m *machine) nothingAbove(initial *State) {
 
 func (m *machine) removalApplied(at Path, e *Event, to *State) {
 	for _, c := range e.Remove {
-		removal := m.path("events", e.Name, "remove", c)
 		keeper := m.keeper(to, e, c)
 		if keeper == nil {
 			continue
 		}
+		removal := m.path("events", e.Name, "remove", c)
 		m.kept[[2]string{to.Name, c}] = true
 		switch {
 		case keeper.Name == c:
@@ -173,13 +180,7 @@ func (m *machine) keeper(s *State, e *Event, name string) *Capability {
 		}
 		m.leftBy[e.Name] = newCeilingIndex(left)
 	}
-	var allowed []*Capability
-	for _, other := range m.leftBy[e.Name].containing(c) {
-		if InSet(s.Allow, other.Name) {
-			allowed = append(allowed, other)
-		}
-	}
-	return c.keptBy(allowed)
+	return c.keptBy(m.leftBy[e.Name].containing(c), s)
 }
 
 func (m *machine) noTransitionMissing() {
