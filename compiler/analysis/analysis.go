@@ -31,8 +31,7 @@ func Check(program *lang.Program, load func() (*bundle.Bundle, error)) []*lang.F
 	coverage := sync.OnceValue(func() *lang.Coverage { return new(lang.NewCoverage(program)) })
 	var findings []*lang.Finding
 	if len(properties) > 0 {
-		prover := prover{p, coverage(), proofSteps + stepsPerPart*programSize(p.Program)}
-		findings = findEach(properties, prover.prove)
+		findings = (&prover{p, coverage()}).proveAll(properties)
 	}
 	findings = warnOfEach(findings, guardsOnResources(p.Program, properties), func(g *resourceGuard) []*lang.Finding { return g.check(p, coverage()) })
 	findings = warnOfEach(findings, p.Actions, func(a *lang.Action) []*lang.Finding { return append(checkRules(p, a), checkReachable(p, a)...) })
@@ -71,7 +70,10 @@ const (
 // An example needs only one grant, so a warning looks at no more than this many.
 const fewGrants = 16
 
-func warningBudget(size int) *logic.Budget { return logic.NewBudget(warningSteps + stepsPerPart*size) }
+func warningBudget(size int) *logic.Budget {
+	const largest = 100_000 // parts; no warning is worth more time and memory than these get
+	return logic.NewBudget(warningSteps + stepsPerPart*min(size, largest))
+}
 
 func warn(at lang.Path, problem *fault.Fault) *lang.Finding {
 	return &lang.Finding{Fault: problem, Warning: true, At: at}

@@ -34,6 +34,8 @@ type Change struct {
 	// Sweeping marks a whole safeguard turned off or on. Its summary holds no text
 	// from the policy.
 	Sweeping bool
+
+	restates bool // Before and After say only what the summary does
 }
 
 // Difference is all that tells two policies apart.
@@ -94,6 +96,7 @@ type comparison struct {
 	kind         Kind
 	tight, loose *side
 	budget       *logic.Budget
+	reserve      int // the steps that are not for further examples of what has been reported
 
 	changes   []Change
 	undecided []string
@@ -105,6 +108,7 @@ type comparison struct {
 
 func (c *comparison) run() {
 	c.budget = logic.NewBudget(5*proofSteps + stepsPerPart*(c.tight.size+c.loose.size))
+	c.reserve = c.budget.Left() / 4 * 3
 	c.said, c.pairs = map[string]bool{}, map[*lang.TaskTemplate][]statePair{}
 	c.ceilings = map[*lang.Task]model.ByAction[model.TaskCapability]{}
 	c.switches()
@@ -128,10 +132,11 @@ func (c *comparison) either(ifWidened, ifNarrowed string) string {
 	return ifNarrowed
 }
 
-// report takes what the tight and the loose policy say, in that order.
-func (c *comparison) report(summary string, request []byte, tight, loose any) {
+// report takes what the tight and the loose policy say, in that order. It returns
+// whether that was news.
+func (c *comparison) report(summary string, request []byte, tight, loose any) bool {
 	if c.said[summary] {
-		return
+		return false
 	}
 	c.said[summary] = true
 	before, after := fmt.Sprint(tight), fmt.Sprint(loose)
@@ -139,6 +144,7 @@ func (c *comparison) report(summary string, request []byte, tight, loose any) {
 		before, after = after, before
 	}
 	c.changes = append(c.changes, Change{Kind: c.kind, Summary: summary, Request: request, Before: before, After: after})
+	return true
 }
 
 // setting reports a change that no single request shows. Each format takes args.

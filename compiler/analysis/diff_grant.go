@@ -9,11 +9,13 @@ import (
 	"github.com/ctrlc-policy/ctrlc/lang/pattern"
 )
 
-// grants finds an example for each changed grant, up to a few.
+// grants finds an example for each changed grant, up to a few. Once steps are
+// short, one has to do, so that they last for every action.
 func (p actionPair) grants(changed model.ByAction[*lang.RootGrant]) {
 	var shown []string
 	isShown := func(g *lang.RootGrant) bool { return slices.Contains(shown, g.ID) }
-	for len(shown) < maxExamples {
+	enough := func() bool { return len(shown) == maxExamples || shown != nil && p.budget.Left() < p.reserve }
+	for !enough() {
 		e := p.grantGain(nil, func(limit int) []*lang.RootGrant {
 			grants, _ := changed.Find(p.loose.Name, limit)
 			return slices.DeleteFunc(grants, isShown)
@@ -27,7 +29,7 @@ func (p actionPair) grants(changed model.ByAction[*lang.RootGrant]) {
 		}
 		shown = append(shown, id)
 	}
-	if len(shown) == maxExamples {
+	if enough() {
 		return
 	}
 	// That somebody else could have delegated as much does not excuse a grant.
@@ -37,7 +39,7 @@ func (p actionPair) grants(changed model.ByAction[*lang.RootGrant]) {
 		}
 		mayDelegate := func(other *lang.RootGrant) bool { return other.ID == g.ID || covers(other.Subject, g.Subject) }
 		if p.grantGain(mayDelegate, func(int) []*lang.RootGrant { return []*lang.RootGrant{g} }) != nil {
-			if shown = append(shown, g.ID); len(shown) == maxExamples {
+			if shown = append(shown, g.ID); enough() {
 				return
 			}
 		}

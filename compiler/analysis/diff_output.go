@@ -22,12 +22,15 @@ func (d *Difference) headline() string {
 	return text
 }
 
-// evidence is the line under a change's summary.
-func (c *Change) evidence() string {
-	if c.Request != nil {
-		return diag.ShowRequest(c.Request)
+// evidence is the line under a change's summary, if there is more to say.
+func (c *Change) evidence(indent string) string {
+	switch {
+	case c.restates:
+		return ""
+	case c.Request != nil:
+		return indent + diag.ShowRequest(c.Request) + "\n"
 	}
-	return diag.Printable(c.Before + " → " + c.After)
+	return indent + diag.Printable(c.Before+" → "+c.After) + "\n"
 }
 
 // WriteText writes the difference for a terminal.
@@ -38,7 +41,7 @@ func (d *Difference) WriteText(w io.Writer, palette diag.Palette) error {
 		if c.Kind == Widened {
 			style = diag.Red
 		}
-		fmt.Fprintf(out, "%s %s\n  %s\n", palette.Paint(style, string(c.Kind)+":"), diag.Printable(c.Summary), c.evidence())
+		fmt.Fprintf(out, "%s %s\n%s", palette.Paint(style, string(c.Kind)+":"), diag.Printable(c.Summary), c.evidence("  "))
 	}
 	for _, what := range d.Undecided {
 		fmt.Fprintf(out, "%s %s\n", palette.Paint(diag.Yellow, "undecided:"), diag.Printable(what))
@@ -60,7 +63,7 @@ func (d *Difference) WriteMarkdown(w io.Writer) error {
 		if c.Sweeping && c.Kind == Widened {
 			fmt.Fprintf(out, "\n> [!CAUTION]\n> **%s**\n", c.Summary)
 		}
-		lists[c.Kind] = append(lists[c.Kind], "* "+diag.Printable(c.Summary)+"\n    "+c.evidence()+"\n")
+		lists[c.Kind] = append(lists[c.Kind], "* "+diag.Printable(c.Summary)+"\n"+c.evidence("    "))
 	}
 	var undecided []string
 	for _, what := range d.Undecided {

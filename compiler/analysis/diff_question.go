@@ -146,7 +146,9 @@ func (q *question) escape(summary, participle, what string, catches func() (tigh
 	}, func(e *example) bool { return e.loose.Verdict != lang.Deny && caught(&e.tight) && !caught(&e.loose) })
 	switch outcome {
 	case logic.Found:
-		q.report(summary, nil, participle, "not "+participle)
+		if q.report(summary, nil, participle, "not "+participle) {
+			q.changes[len(q.changes)-1].restates = true
+		}
 	case logic.Undecided:
 		q.record(nil, outcome, q.loose.Name, what)
 	}

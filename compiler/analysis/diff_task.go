@@ -114,7 +114,7 @@ func (c *comparison) templates() {
 func (c *comparison) newTemplate(t *lang.TaskTemplate) {
 	summary := fmt.Sprintf(c.either("task %q is new", "task %q is gone"), t.Name)
 	for _, capability := range t.Ceiling[:min(len(t.Ceiling), maxExamples)] {
-		actions := actionsMatching(&c.loose.coverage, capability.Actions)
+		actions := slices.Collect(actionsMatching(&c.loose.coverage, capability.Actions))
 		for _, a := range actions[:min(len(actions), maxExamples)] {
 			q := actionPair{c, a, a}.askInTask(t.Name, statePair{})
 			if e, _ := q.find(func() []*logic.Formula { return q.looseView.Permits(lang.Approve) }, isGain); e != nil {
@@ -132,7 +132,7 @@ func (c *comparison) template(tight, loose *lang.TaskTemplate) {
 	if loose.TTLSeconds > tight.TTLSeconds {
 		c.setting(seconds(tight.TTLSeconds), seconds(loose.TTLSeconds), "task %q lives longer", "task %q ends sooner", loose.Name)
 	}
-	if slices.ContainsFunc(actionsMatching(&c.tight.coverage, tight.Classify), func(a *lang.Action) bool {
+	if slices.ContainsFunc(slices.Collect(actionsMatching(&c.tight.coverage, tight.Classify)), func(a *lang.Action) bool {
 		return c.loose.Action(a.Name) != nil && !pattern.Actions.MatchAny(loose.Classify, a.Name)
 	}) {
 		c.setting(list(tight.Classify), cmp.Or(list(loose.Classify), "none"), "task %q has fewer results classified", "task %q has more results classified", loose.Name)
@@ -149,7 +149,7 @@ func (c *comparison) template(tight, loose *lang.TaskTemplate) {
 		if e.After == nil || other.Name == "" || other.After != nil && c.same(e.After, other.After) {
 			continue
 		}
-		for _, a := range actionsMatching(&c.tight.coverage, e.After.Actions) {
+		for a := range actionsMatching(&c.tight.coverage, e.After.Actions) {
 			if pair := (actionPair{c, a, c.loose.Action(a.Name)}); pair.loose != nil {
 				pair.event(loose.Name, e, other)
 			}

@@ -172,6 +172,18 @@ func TestRewritesAreNoChange(t *testing.T) {
 	}
 }
 
+// A call that is now denied escapes no guard, so only one that still runs is said to.
+func TestOnlyCallsThatRunEscapeAGuard(t *testing.T) {
+	unguarded := strings.NewReplacer("{kind_eq: a}", "{kind_eq: a, n_eq: 1}", "page_gte: 1", "page_gte: 2").Replace(whole)
+	for after, escapes := range map[string]int{unguarded: 2, strings.Replace(unguarded, "read: {decision: allow}", "read: {decision: deny}", 1): 0} {
+		d := analysis.Diff(mustLoad(t, whole).Bundle, mustLoad(t, after).Bundle)
+		var text strings.Builder
+		if err := d.WriteText(&text, diag.Plain); err != nil || !d.Complete() || d.Count(analysis.Widened) != escapes || strings.Contains(text.String(), "→") {
+			t.Errorf("want %d widenings and nothing said twice (%v):\n%s", escapes, err, &text)
+		}
+	}
+}
+
 // A new event makes new states, in which calls are allowed that no request could
 // make before. It must still count as a narrowing.
 func TestANewEventOnlyNarrows(t *testing.T) {

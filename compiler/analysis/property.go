@@ -2,8 +2,10 @@ package analysis
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/ctrlc-policy/ctrlc/compiler/analysis/internal/logic"
 	"github.com/ctrlc-policy/ctrlc/compiler/analysis/internal/model"
@@ -17,15 +19,33 @@ import (
 type prover struct {
 	policy   *model.Policy
 	coverage *lang.Coverage
-	steps    int // for each property
+}
+
+// Any property may take steps in proportion to the whole policy, but all of them
+// together only so many times that. Past it, each has enough for a plain proof.
+const fullProofs = 8
+
+// proveAll works in batches, so that which proofs go short does not depend on the machine.
+func (p *prover) proveAll(properties []lang.Property) (findings []*lang.Finding) {
+	full := proofSteps + stepsPerPart*programSize(p.policy.Program)
+	shared := logic.NewBudget(fullProofs * full)
+	for batch := range slices.Chunk(properties, fullProofs/2) {
+		share, taken := min(full, shared.Left()), atomic.Int64{}
+		findings = append(findings, findEach(batch, func(property *lang.Property) []*lang.Finding {
+			budget := logic.NewBudget(share + warningSteps + stepsPerPart*conditionSize(property.When))
+			defer func() { taken.Add(int64(max(share-budget.Left(), 0))) }()
+			return p.prove(budget, property)
+		})...)
+		shared.Spend(int(taken.Load()))
+	}
+	return findings
 }
 
 // prove returns nothing only if the property holds for every action it selects.
-func (p *prover) prove(property *lang.Property) []*lang.Finding {
+func (p *prover) prove(budget *logic.Budget, property *lang.Property) []*lang.Finding {
 	at := lang.Path{"properties", property.Name}
-	budget := logic.NewBudget(p.steps + stepsPerPart*conditionSize(property.When))
 	var undecided *lang.Action
-	for _, a := range actionsMatching(p.coverage, property.Actions) {
+	for a := range actionsMatching(p.coverage, property.Actions) {
 		request, outcome := p.counterexample(budget, property, a)
 		if outcome == logic.Found {
 			return []*lang.Finding{p.violation(at, property, a, request)}
@@ -42,26 +62,31 @@ func (p *prover) prove(property *lang.Property) []*lang.Finding {
 	}
 	help := "regular expressions, substrings and comparisons of two arguments are opaque to the proof: write such a test the same way here and in the rule, or make this an invariant"
 	if budget.Spent() {
-		help = "the proof ran out of steps: split the property by action or subject, or make it an invariant"
+		help = "the proof ran out of steps: narrow the property by action or subject, have fewer that cover so much, or make it an invariant"
 	}
 	return []*lang.Finding{{At: at, Fault: fault.New(fault.PropertyUnproven,
 		"%q could be neither proved nor broken for %q", property.Name, undecided.Name).WithHelp("%s", help)}}
 }
 
-func actionsMatching(coverage *lang.Coverage, patterns []string) []*lang.Action {
-	var actions []*lang.Action
-	seen := map[*lang.Action]bool{}
-	for _, p := range patterns {
-		for _, a := range coverage.Actions(p) {
-			if !seen[a] {
-				actions, seen[a] = append(actions, a), true
+func actionsMatching(coverage *lang.Coverage, patterns []string) iter.Seq[*lang.Action] {
+	return func(yield func(*lang.Action) bool) {
+		seen := map[*lang.Action]bool{}
+		for _, p := range patterns {
+			for _, a := range coverage.Actions(p) {
+				if !seen[a] && !yield(a) {
+					return
+				}
+				seen[a] = true
 			}
 		}
 	}
-	return actions
 }
 
 func (p *prover) counterexample(budget *logic.Budget, property *lang.Property, a *lang.Action) (*model.Request, logic.Outcome) {
+	const ruleCost = 16 // of listing one, whatever its condition
+	if !budget.Spend(ruleCost * len(a.Rules)) {
+		return nil, logic.Undecided
+	}
 	tooLoose := property.AtLeast + 1
 	// The rules alone usually settle it, however many grants there are.
 	v := model.NewSpace(budget).View(p.policy, a, 0)
@@ -69,6 +94,9 @@ func (p *prover) counterexample(budget *logic.Budget, property *lang.Property, a
 		return []*logic.Formula{v.Selects(&property.Selector), v.Rules(tooLoose), v.Arguments(model.Mentioned)}
 	}, nil); outcome == logic.Impossible {
 		return nil, outcome
+	}
+	if budget.Spent() {
+		return nil, logic.Undecided
 	}
 	v = model.NewSpace(budget).View(p.policy, a, model.Everything)
 	if s := property.Subject; s != nil {

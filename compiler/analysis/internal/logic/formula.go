@@ -36,9 +36,9 @@ type Formula struct {
 	vars  uint64 // the bits of the variables under it
 	parts []*Formula
 
-	v        *Var
-	edges    []int // a cell is a member if an odd number of these are at or below it
-	equality bool
+	v       *Var
+	edges   []int // a cell is a member if an odd number of these are at or below it
+	urgency int32 // how much sooner a search should cut on v
 }
 
 // The constants, which are compared by identity.
@@ -69,10 +69,15 @@ func In(v *Var, edges ...int) *Formula {
 
 // Among is [In] for a test that picks out a few cells. Searches cut on those
 // first, since most cells then leave few tests standing.
-func Among(v *Var, edges ...int) *Formula {
-	f := In(v, edges...)
+func Among(v *Var, edges ...int) *Formula { return In(v, edges...).urged(1) }
+
+// Fork is [In] for a test that chooses between tests of different variables. Until
+// it is settled, cutting on those settles nothing, so searches cut on it first of all.
+func Fork(v *Var, edges ...int) *Formula { return In(v, edges...).urged(1 << 10) }
+
+func (f *Formula) urged(urgency int32) *Formula {
 	if f.op == member {
-		f.equality = true
+		f.urgency = urgency
 	}
 	return f
 }

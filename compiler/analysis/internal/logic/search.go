@@ -221,12 +221,12 @@ func (b *Budget) forcedCut(f *Formula) (*Var, int) {
 
 // tally sums up the open tests of one variable.
 type tally struct {
-	tests, equalities int
-	lowest, highest   int // edges
+	tests, urgency  int
+	lowest, highest int // edges
 }
 
-// busiestCut halves the variable with the most equalities, or else the most
-// tests. Some formula must be open.
+// busiestCut halves the variable whose tests are the most urgent, or else the
+// most. Some formula must be open.
 func (b *Budget) busiestCut(formulas ...*Formula) (best *Var, at int) {
 	seen := make([]*Var, 0, fewGoals)
 	for _, f := range formulas {
@@ -234,7 +234,7 @@ func (b *Budget) busiestCut(formulas ...*Formula) (best *Var, at int) {
 	}
 	var most tally
 	for _, v := range seen {
-		if t := v.tally; t.equalities > most.equalities || t.equalities == most.equalities && t.tests > most.tests {
+		if t := v.tally; t.urgency > most.urgency || t.urgency == most.urgency && t.tests > most.tests {
 			best, most = v, t
 		}
 		v.tally = tally{}
@@ -255,9 +255,7 @@ func (b *Budget) count(seen []*Var, f *Formula) []*Var {
 	if t.tests++; t.tests == 1 {
 		seen, t.lowest = append(seen, f.v), edges[0]
 	}
-	if f.equality {
-		t.equalities++
-	}
+	t.urgency += int(f.urgency)
 	t.lowest, t.highest = min(t.lowest, edges[0]), max(t.highest, edges[len(edges)-1])
 	return seen
 }

@@ -181,7 +181,7 @@ func (v *View) test(e *expr.Expr, at typed, bound []typed) truth {
 		if !at.shape.May(argtype.Array) {
 			return at.testString(test)
 		}
-		return at.testString(test).either(at.testPaths(test))
+		return at.testString(test).either(at.testPaths(test).only(at.forkOnList()))
 	case e.Op > expr.In || e.Op.IsOrdering() && e.Value.Kind() == value.String:
 		return at.testString(new(about(e, nil, 0)))
 	}
@@ -206,6 +206,14 @@ func (p *place) compare(e *expr.Expr, fractionsCount bool) truth {
 		}
 		return p.space.trial.run(test, v)
 	})
+}
+
+// forkOnList is [place.isList] where a string would be tested in another way.
+func (p *place) forkOnList() formula {
+	if p.space.stale || len(p.list.questions) <= maxQuestions {
+		return logic.True // its callers say as much already, and few tests need no steering
+	}
+	return logic.Fork(&p.Var, p.starts[otherList], p.starts[mentionedLists+1])
 }
 
 // testPaths is under or hasSegment over a list.

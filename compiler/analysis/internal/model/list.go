@@ -14,14 +14,19 @@ import (
 type list struct {
 	slots     []*place // each may be absent; the first is, only in an empty list
 	questions map[string]*question
+	ties      []formula // of the questions to the slots, in this pass
 }
 
 type question struct {
 	witness *place // nil past maxQuestions, when any element may be the one
 	pass    int    // the last pass that tied it to the slots
+	isLate  bool   // it came after maxTied others, and is tied only to the first two slots
 }
 
-const maxQuestions = 24
+const (
+	maxQuestions = 24
+	maxTied      = 128
+)
 
 func (p *place) slots() []*place {
 	if p.list.slots == nil {
@@ -35,7 +40,7 @@ func (p *place) slots() []*place {
 func (p *place) every(key string, test func(element *place) truth) truth {
 	s, q := p.space, p.list.questions[key]
 	if q == nil {
-		q = new(question)
+		q = &question{isLate: len(p.list.questions) >= maxTied}
 		if len(p.slots()) <= maxQuestions {
 			q.witness = s.newPlace(p, 0)
 			p.list.slots = append(p.list.slots, q.witness)
@@ -48,14 +53,21 @@ func (p *place) every(key string, test func(element *place) truth) truth {
 	answer := s.free(fmt.Sprint("every ", p.id, " ", key))
 	if q.pass != s.pass {
 		q.pass = s.pass
-		s.assume(logic.Implies(p.isEmpty(), answer.isTrue))
-		for _, slot := range p.list.slots {
+		assume, slots := s.assume, p.list.slots
+		if len(p.list.questions) > maxQuestions {
+			assume = func(f formula) { p.list.ties = append(p.list.ties, f) }
+		}
+		if q.isLate {
+			slots = slots[:2]
+		}
+		assume(logic.Implies(p.isEmpty(), answer.isTrue))
+		for _, slot := range slots {
 			t := test(slot)
-			s.assume(logic.Implies(logic.And(answer.isTrue, slot.present()), t.isTrue))
-			s.assume(logic.Implies(logic.And(slot.present(), t.isFalse), answer.isFalse))
+			assume(logic.Implies(logic.And(answer.isTrue, slot.present()), t.isTrue))
+			assume(logic.Implies(logic.And(slot.present(), t.isFalse), answer.isFalse))
 			if slot == q.witness {
-				s.assume(logic.Implies(logic.Not(answer.isTrue), logic.And(slot.present(), logic.Not(t.isTrue))))
-				s.assume(logic.Implies(answer.isFalse, t.isFalse))
+				assume(logic.Implies(logic.Not(answer.isTrue), logic.And(slot.present(), logic.Not(t.isTrue))))
+				assume(logic.Implies(answer.isFalse, t.isFalse))
 			}
 		}
 	}
@@ -75,7 +87,9 @@ func (l *list) facts(p *place) formula {
 		return logic.True
 	}
 	first := l.slots[0].present()
-	facts := []formula{logic.Implies(first, p.isList())}
+	// A search can drop many ties at a stroke where the value is no list.
+	facts := []formula{logic.Implies(first, p.isList()), logic.Implies(p.isList(), logic.And(l.ties...))}
+	l.ties = nil
 	if size := p.results[expr.Size]; size != nil {
 		facts = append(facts, logic.Implies(p.isList(), logic.Iff(first, size.atLeast(1))))
 	}

@@ -38,6 +38,7 @@ type place struct {
 	fn     expr.Func // set if this is a function of the parent
 
 	constants mentions[value.Value]
+	sweeps    int           // the tests so far that will be run on every mentioned string
 	cells     []value.Value // one value from each
 	starts    [regions + 1]int
 
@@ -48,9 +49,14 @@ type place struct {
 	text    text
 }
 
+// A place takes some kilobytes, so this bounds memory however large the budget.
+const maxPlaces = 100_000
+
 func (s *Space) newPlace(parent *place, fn expr.Func) *place {
 	const cost = 500 // for its cells and its facts too
-	s.Spend(cost)
+	if s.Spend(cost); len(s.places) >= maxPlaces {
+		s.Spend(s.Left() + 1)
+	}
 	p := &place{space: s, id: s.newID(), parent: parent, fn: fn}
 	s.places, s.domains, s.stale = append(s.places, p), append(s.domains, p), true
 	return p
@@ -117,6 +123,10 @@ func (p *place) makeCells() {
 		p.Low, p.High = p.starts[otherObject], p.starts[mentionedObjects+1]
 	}
 	p.text.makeCells()
+	if cost := testCost * p.sweeps * len(byRegion[mentionedStrings]); cost > p.space.Left() {
+		p.space.Spend(cost) // the next pass could not finish, so it need not try
+	}
+	p.sweeps = 0
 }
 
 // canBe rules out a host or domain that the function never returns.
@@ -218,6 +228,8 @@ type probe struct {
 	equality    bool
 }
 
+const testCost = 4 // steps, for one cell
+
 // where runs test on one value from each run of cells that it cannot tell apart.
 // The test is the evaluator's own code, so the two cannot drift.
 func (p *place) where(pr probe, test func(value.Value) expr.Truth) truth {
@@ -225,6 +237,9 @@ func (p *place) where(pr probe, test func(value.Value) expr.Truth) truth {
 		p.constants.add(p.space, c, value.Compare)
 	}
 	if p.space.stale {
+		if pr.everyString {
+			p.sweeps++
+		}
 		return placeholder
 	}
 	edges := append(make([]int, 0, 48), p.starts[:regions]...)
@@ -244,7 +259,7 @@ func (p *place) where(pr probe, test func(value.Value) expr.Truth) truth {
 	}
 	slices.Sort(edges)
 	edges = slices.Compact(edges)
-	p.space.Spend(4 * len(edges))
+	p.space.Spend(testCost * len(edges))
 
 	trueEdges, falseEdges := make([]int, 0, 16), make([]int, 0, 16)
 	for _, at := range edges {

@@ -76,7 +76,7 @@ func (p *place) testString(test *expr.Expr) truth {
 		if v.Kind() != value.String || v.Text() == unmentioned {
 			return expr.Unknown
 		}
-		return run(test, v)
+		return p.space.trial.run(test, v)
 	})
 	other := p.testOtherString(test)
 	isSame := func(t textTest) bool { return expr.Compare(*t.test, *test) == 0 }

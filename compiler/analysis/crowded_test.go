@@ -1,0 +1,59 @@
+package analysis_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/ctrlc-policy/ctrlc/compiler"
+	"github.com/ctrlc-policy/ctrlc/compiler/analysis"
+)
+
+// lines repeats a line, with its own number for every "#".
+func lines(n int, line string) string {
+	var text strings.Builder
+	for i := range n {
+		text.WriteString(strings.ReplaceAll(line, "#", fmt.Sprint(i)) + "\n")
+	}
+	return text.String()
+}
+
+// Without a schema, the argument may be one path or a list of them.
+func TestADeadRuleIsFoundAmongManyPaths(t *testing.T) {
+	d := compileText("schema: ctrlc.policy/v1\nactions:\n a:\n  rules:\n"+lines(1000, "  - {when: {p_under: [/d/#, /e/#]}, decision: allow}")+
+		"  - {decision: approve}\n  - {when: {p_under: /d/7}, decision: allow}", compiler.Options{}).Diagnostics
+	if len(d) != 1 || d[0].Code != "dead-rule" || !strings.Contains(d[0].Message, "rule[1001]") {
+		t.Errorf("got %v", d)
+	}
+}
+
+func TestPropertiesShareTheirSteps(t *testing.T) {
+	policy := "schema: ctrlc.policy/v1\nactions:\n" + lines(500, " a.n#: {rules: [{when: {n_gte: 0, n_lte: 9}, decision: allow}]}") +
+		"properties:\n z: {actions: [a.n0], when: {n_gt: 9}, at_least: deny}\n"
+	for n, allProved := range map[int]bool{20: true, 500: false} {
+		d := compileText(policy+lines(n, " p#: {actions: ['a.*'], when: {n_gt: 9}, at_least: deny}"), compiler.Options{}).Diagnostics
+		if allProved != (len(d) == 0) {
+			t.Errorf("%d properties give %d diagnostics", n, len(d))
+		}
+		for _, one := range d {
+			if one.Code != "property-unproven" || strings.HasPrefix(one.Message, `"z"`) {
+				t.Errorf("%d properties: %v", n, one)
+			}
+		}
+	}
+}
+
+func TestDiffReachesEveryActionWhenEveryGrantChanges(t *testing.T) {
+	const n = 1000
+	policy := "schema: ctrlc.policy/v1\nactions:\n" + lines(n, " a.n#: {decision: allow}") +
+		"authority:\n grants:\n" + lines(n, " - {id: g#, subject: {agent: a#}, actions: ['a.*'], constraints: {n_lte: 5}}")
+	d := analysis.Diff(mustLoad(t, policy).Bundle, mustLoad(t, strings.ReplaceAll(policy, "n_lte: 5", "n_lte: 6")).Bundle)
+	widened := map[string]bool{}
+	for _, c := range d.Changes[:d.Count(analysis.Widened)] {
+		action, _, _ := strings.Cut(c.Summary, ":")
+		widened[action] = true
+	}
+	if !d.Complete() || len(widened) != n {
+		t.Errorf("%d actions widened, %d undecided", len(widened), len(d.Undecided))
+	}
+}
