@@ -16,7 +16,7 @@ import (
 // attachCatalogs gives each policy the catalogs that it names, and returns the
 // schemaless documents that are not one.
 func (all *documents) attachCatalogs(files []parsed, schemaless []*tree.Node, expanded *expansion, log *report.Log) []*tree.Node {
-	finder := catalogFinder{sources: files, log: log, named: map[*tree.Node]bool{}}
+	finder := catalogFinder{sources: files, expanded: expanded, log: log, named: map[*tree.Node]bool{}}
 	lostOne, used := all.incomplete, map[*tree.Node]bool{}
 	for _, doc := range all.policies {
 		lostOne = lostOne || doc.Value.Incomplete || doc.Tools == nil && doc.Value.Get("tools") != nil
@@ -55,8 +55,9 @@ func (all *documents) attachCatalogs(files []parsed, schemaless []*tree.Node, ex
 
 // catalogFinder finds catalogs among the sources, and then on disk.
 type catalogFinder struct {
-	sources []parsed
-	log     *report.Log
+	sources  []parsed
+	expanded *expansion
+	log      *report.Log
 
 	known []knownFile
 	named map[*tree.Node]bool // the documents in files that were named as catalogs
@@ -137,8 +138,11 @@ func (f *catalogFinder) open(path string) (*parsed, error) {
 	if clean := identify(&parsed{path: filepath.Clean(path)}); clean.info != nil && clean.is(wanted) {
 		path = clean.path // the easier spelling to read
 	}
-	wanted.parse(Source{path, data})
-	f.log.Diagnostics = append(f.log.Diagnostics, wanted.log.Diagnostics...)
+	alone := make([]parsed, 1)
+	alone[0].count(Source{path, data})
+	parseAll(alone, f.expanded)
+	wanted.parsed = &alone[0]
+	f.log.Append(wanted.log.Diagnostics...)
 	f.known, f.read = append(f.known, wanted), append(f.read, path)
 	return wanted.parsed, nil
 }

@@ -88,6 +88,8 @@ func compile(sources []Source, options Options, log *report.Log) *Result {
 	lowered := lower.Policy(read.policies, read.incomplete, log)
 	if lowered.TooLarge() {
 		log.Error(whole, tooLarge())
+	}
+	if lowered.TooLarge() || log.IsFull() {
 		return &Result{Files: read.files, lowered: lowered, Diagnostics: diag.Sort(log.Diagnostics)}
 	}
 	lowered.Report(lang.Verify(lowered.Program))

@@ -31,6 +31,7 @@ func evaluateCUE(files []parsed, expanded *expansion) {
 		}
 		if root := cuesource.Evaluate(texts, cuesource.DefaultLimits(), &members[0].log); root != nil {
 			members[0].roots = []*tree.Node{root}
+			members[0].held.add(root)
 			for _, f := range members {
 				f.ok = true
 			}

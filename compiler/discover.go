@@ -37,6 +37,7 @@ func DefaultPath() (string, error) {
 // that it skipped might be the one that turns authority on.
 type finder struct {
 	sources []Source
+	size    int // of the sources
 	// seen has each real path once, so links neither loop nor repeat a file. The
 	// value says whether a source is there.
 	seen map[string]bool
@@ -80,8 +81,11 @@ func (f *finder) visit(path string, named bool) (found bool, err error) {
 	}
 	f.seen[real] = !info.IsDir()
 	if !info.IsDir() {
+		if f.size > tree.MaxText { // those that have been read will be refused
+			return true, nil
+		}
 		data, err := readSource(path)
-		f.sources = append(f.sources, Source{path, data})
+		f.sources, f.size = append(f.sources, Source{path, data}), f.size+len(data)
 		return true, err
 	}
 	entries, err := os.ReadDir(path)

@@ -1,30 +1,41 @@
 package compiler
 
 import (
+	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/compiler/internal/report"
 	"github.com/ctrlc-policy/ctrlc/compiler/internal/tree"
 	"github.com/ctrlc-policy/ctrlc/lang/fault"
 )
 
-// expansion is how much more the sources hold than is written in them. Each file
-// is held to the limits as it is read, and this holds all of them together, or a
-// few small files could fill any memory.
+// expansion is how much the sources hold, with whatever repeats written out. Each
+// file is held to the limits as it is read, and this holds all of them together, or
+// enough files could fill any memory.
 type expansion struct{ nodes, bytes int }
 
-func (e *expansion) isPastLimit() bool {
-	return e.nodes > tree.MaxExpandedNodes || e.bytes > tree.MaxExpandedBytes
+func (e *expansion) isPastLimit() bool { return e.nodes > tree.MaxValues || e.bytes > tree.MaxText }
+
+// reserve counts what is written in a file before it is parsed, and reports the file
+// that passes the limit.
+func (e *expansion) reserve(f *parsed) {
+	if f.file == nil || e.isPastLimit() {
+		return
+	}
+	room, written := tree.MaxValues-e.nodes, f.written()
+	e.nodes, e.bytes = e.nodes+written.nodes, e.bytes+written.bytes
+	if written.nodes > room {
+		tree.Count(f.file, room, &f.log) // to say where
+	} else if e.isPastLimit() {
+		f.log.Error(diag.Span{File: f.file}, tooMuchText())
+	}
 }
 
-// admit counts a file's documents, and reports the file that passes the limit.
+// admit adds what a parsed file holds beyond that.
 func (e *expansion) admit(f *parsed) {
 	if f.roots == nil || e.isPastLimit() {
 		return
 	}
-	held := expansion{-len(f.file.Text), -len(f.file.Text)}
-	for _, root := range f.roots {
-		held.add(root)
-	}
-	if e.nodes, e.bytes = e.nodes+max(held.nodes, 0), e.bytes+max(held.bytes, 0); e.isPastLimit() {
+	written := f.written()
+	if e.nodes, e.bytes = e.nodes+max(f.held.nodes-written.nodes, 0), e.bytes+max(f.held.bytes-written.bytes, 0); e.isPastLimit() {
 		f.roots[0].Fail(&f.log, tooExpanded("with this file, aliases and CUE"))
 	}
 }
@@ -40,23 +51,28 @@ func (e *expansion) repeat(catalog, name *tree.Node, log *report.Log) bool {
 	return !e.isPastLimit()
 }
 
+func tooMuchText() *fault.Fault {
+	return fault.New(fault.LimitExceeded, "with this file, the sources are larger than %d MiB", tree.MaxText>>20).WithHelp("split the policy")
+}
+
 func tooExpanded(cause string) *fault.Fault {
-	return fault.New(fault.LimitExceeded, "%s expand the sources by more than ten million nodes or %d MiB", cause, tree.MaxExpandedBytes>>20).
+	return fault.New(fault.LimitExceeded, "%s expand the sources to more than ten million nodes or %d MiB", cause, tree.MaxText>>20).
 		WithHelp("use a pattern or a shared selector instead of repeating data")
 }
 
-func (e *expansion) add(n *tree.Node) {
-	e.nodes, e.bytes = e.nodes+1, e.bytes+len(n.Text)
-	for i := range len(n.Text) {
-		if n.Text[i] < ' ' && n.Text[i] != '\n' {
-			e.bytes += len(`\u0000`) - 1 // as a bundle would hold it
+func (e *expansion) add(nodes ...*tree.Node) {
+	for _, n := range nodes {
+		e.nodes, e.bytes = e.nodes+1, e.bytes+len(n.Text)
+		for i := range len(n.Text) {
+			if n.Text[i] < ' ' && n.Text[i] != '\n' {
+				e.bytes += len(`\u0000`) - 1 // as a bundle would hold it
+			}
 		}
-	}
-	for _, item := range n.Items {
-		e.add(item)
-	}
-	for _, entry := range n.Entries {
-		e.add(entry.Key)
-		e.add(entry.Value)
+		if !n.IsScalar() {
+			e.add(n.Items...)
+			for _, entry := range n.Entries {
+				e.add(entry.Key, entry.Value)
+			}
+		}
 	}
 }

@@ -64,7 +64,11 @@ func TestExpansionIsRefusedEarly(t *testing.T) {
 		"derived states of many templates": {func(n int) []compiler.Source {
 			return one("actions: {a: {decision: allow}}\ntasks:\n t: &t {ttl: PT1H, agents: [a], ceiling: {c: {actions: [a]}}, events: {" +
 				numbered(8, "event-#: {labels: [x], acks: [proxy]}", ", ") + "}}\n" + numbered(n, " t#: *t", "\n"))
-		}, 2, 3000, bundle},
+		}, 2, 489, "too many states"},
+		"derived states of many capabilities": {func(n int) []compiler.Source {
+			return one("actions: {a: {decision: allow}}\ntasks: {t: {ttl: PT1H, agents: [a], ceiling: {c: &c {actions: [a]}, " + numbered(n, "c#: *c", ",") +
+				"}, events: {" + numbered(8, "e#: {labels: [x], acks: [proxy]}", ", ") + "}}}")
+		}, 2, 39_062, "too many states"},
 		"CEL that is written out": {func(n int) []compiler.Source {
 			condition := "[" + numbered(30, "#", ",") + "].all(x, args." + strings.Repeat("k", 10_000) + " != x)"
 			return one("actions:\n a: &a {rules: [{decision: allow, when: '" + condition + "'}]}\n" + numbered(n, " a#: *a", "\n"))

@@ -3,11 +3,15 @@ package compiler_test
 import (
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
 
+	"github.com/ctrlc-policy/ctrlc/compiler"
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
+	"github.com/ctrlc-policy/ctrlc/lang/fault"
 )
 
 // numbered joins n copies of format, each with its own number for every "#".
@@ -65,6 +69,53 @@ func TestLimits(t *testing.T) {
 				t.Errorf("past the limit:\n%s", rendered(t, result))
 			}
 		})
+	}
+}
+
+// Each of these is within the size of a file, and would take gigabytes to parse.
+func TestDenseSourcesAreRefusedUnparsed(t *testing.T) {
+	ones := func(n int) string { return "[" + strings.Repeat("1,", n-1) + "1]" }
+	file := func(path, text string) compiler.Source { return compiler.Source{Path: path, Data: []byte(text)} }
+	onDisk := filepath.Join(t.TempDir(), "c.json")
+	if err := os.WriteFile(onDisk, []byte(ones(9_999_999)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for place, sources := range map[string][]compiler.Source{
+		"a.yaml:2:10: error[limit-exceeded]: what starts":      {operandFile("a", ones(1_000_000))},
+		"a.yaml:1:4: error[limit-exceeded]: what starts":       {file("a.yaml", "a: "+strings.Repeat("'' ", 2_000_001))},
+		"a.json:1:20000000: error[limit-exceeded]: by here":    {file("a.json", ones(10_000_000))},
+		"b.json:1:7999998: error[limit-exceeded]: by here the": {file("a.json", ones(6_000_000)), file("b.json", ones(6_000_000))},
+		"c.json:1:19999980: error[limit-exceeded]: by here":    {yamlFile("p", fmt.Sprintf("tools: [{prefix: p, file: %q}]", onDisk))},
+	} {
+		if result := compileWithin(t, 150, sources...); len(result.Diagnostics) != 1 || !strings.Contains(rendered(t, result), place) {
+			t.Errorf("want %s, got:\n%.1000s", place, rendered(t, result))
+		}
+	}
+	commas := strings.Repeat("1,", 1_100_000)
+	if result := compileWithin(t, 150, operandFile("a", "['"+commas+"', # "+commas+"\n 1]")); result.Bundle == nil {
+		t.Errorf("strings and comments hold no values:\n%.1000s", rendered(t, result))
+	}
+}
+
+// Files past the limit are not even read, so it has to count bytes as they are saved.
+func TestSizeOfAllSources(t *testing.T) {
+	const bom = "\uFEFF"
+	comment := []byte(bom + "#" + strings.Repeat("x", 64<<20-len(bom)-1))
+	sources := []compiler.Source{{Path: "e.yaml", Data: []byte("#")}}
+	for _, path := range []string{"a.yaml", "b.yaml", "c.yaml", "d.yaml"} {
+		sources = append(sources, compiler.Source{Path: path, Data: comment})
+	}
+	if d := compiler.Compile(sources, compiler.Options{}).Diagnostics; len(d) != 1 || d[0].Code != "limit-exceeded" || d[0].Span.FileName() != "e.yaml" {
+		t.Errorf("got %d diagnostics", len(d))
+	}
+}
+
+func TestErrorsStop(t *testing.T) {
+	for errors, last := range map[int]fault.Code{500_000: fault.EmptyValue, 600_000: fault.LimitExceeded} {
+		result := compileText("p.json", `{"schema":"ctrlc.policy/v1","targets":[`+strings.Repeat(`"",`, errors)+`"r"]}`)
+		if d := result.Diagnostics; result.Bundle != nil || len(d) != min(errors, 500_001) || d[len(d)-1].Code != last {
+			t.Errorf("%d errors give %d diagnostics", errors, len(d))
+		}
 	}
 }
 

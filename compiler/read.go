@@ -19,20 +19,21 @@ type documents struct {
 
 // parsed is one source file.
 type parsed struct {
-	path  string
-	file  *diag.File // nil if it is not text
-	roots []*tree.Node
-	ok    bool // all of it was read
-	log   report.Log
+	path   string
+	size   int          // as it is saved
+	file   *diag.File   // nil if it is not text
+	census *tree.Census // nil for CUE, and after an error
+	roots  []*tree.Node
+	held   expansion // by the roots
+	ok     bool      // all of it was read
+	log    report.Log
 }
 
 func readAll(sources []Source, log *report.Log) documents {
 	files := make([]parsed, len(sources))
-	parallel.Each(len(sources), func(i int) { files[i].parse(sources[i]) })
+	parallel.Each(len(sources), func(i int) { files[i].count(sources[i]) })
 	var expanded expansion
-	for i := range files {
-		expanded.admit(&files[i])
-	}
+	parseAll(files, &expanded)
 	evaluateCUE(files, &expanded)
 
 	var all documents
@@ -43,7 +44,7 @@ func readAll(sources []Source, log *report.Log) documents {
 			f.roots, f.ok = nil, false
 		}
 		all.files, all.incomplete = append(all.files, f.path), all.incomplete || !f.ok
-		log.Diagnostics = append(log.Diagnostics, f.log.Diagnostics...)
+		log.Append(f.log.Diagnostics...)
 		for _, root := range f.roots {
 			if root.Get("schema") == nil {
 				schemaless = append(schemaless, root)
@@ -55,21 +56,45 @@ func readAll(sources []Source, log *report.Log) documents {
 	for _, root := range all.attachCatalogs(files, schemaless, &expanded, log) {
 		all.add(root, log)
 	}
-	if expanded.isPastLimit() {
+	if expanded.isPastLimit() || log.IsFull() {
 		return documents{files: all.files, incomplete: true}
 	}
 	return all
 }
 
-func (p *parsed) parse(s Source) {
-	p.path, p.file = s.Path, tree.Text(s.Path, s.Data, &p.log)
+func (p *parsed) count(s Source) {
+	p.path, p.size, p.file = s.Path, len(s.Data), tree.Text(s.Path, s.Data, &p.log)
 	if p.file != nil && tree.FormatOf(s.Path) != tree.CUE {
-		p.roots, p.ok = tree.Parse(p.file, &p.log)
+		p.census = tree.Count(p.file, tree.MaxValues, &p.log)
+	}
+}
+
+func (p *parsed) written() expansion {
+	written := expansion{bytes: max(p.size, len(p.file.Text))}
+	if p.census != nil {
+		written.nodes = p.census.Values
+	}
+	return written
+}
+
+// parseAll parses files that have been counted, if there is room for them all.
+func parseAll(files []parsed, expanded *expansion) {
+	for i := range files {
+		expanded.reserve(&files[i])
+	}
+	parallel.Each(len(files), func(i int) {
+		if f := &files[i]; f.census != nil && !expanded.isPastLimit() {
+			f.roots, f.ok = f.census.Parse(&f.log)
+			f.held.add(f.roots...)
+		}
+	})
+	for i := range files {
+		expanded.admit(&files[i])
 	}
 }
 
 func (all *documents) add(root *tree.Node, log *report.Log) {
-	if !source.RefuseLookalikes(root, log) {
+	if log.IsFull() || !source.RefuseLookalikes(root, log) {
 		all.incomplete = true
 		return
 	}

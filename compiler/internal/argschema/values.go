@@ -21,7 +21,8 @@ func (w *lowering) data(n *tree.Node, declared func() argtype.Shape) value.Value
 	}
 	for _, d := range log.Diagnostics {
 		if w.author == Policy || d.Code == fault.AmbiguousValue {
-			w.log.Diagnostics, w.failed = append(w.log.Diagnostics, d), true
+			w.log.Append(d)
+			w.failed = true
 		}
 	}
 	return value.Value{}

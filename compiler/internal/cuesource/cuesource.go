@@ -25,7 +25,7 @@ type Limits struct {
 
 // DefaultLimits returns the language's limits.
 func DefaultLimits() Limits {
-	return Limits{Time: 30 * time.Second, Memory: 2 << 30, Values: tree.MaxExpandedNodes, Text: tree.MaxExpandedBytes}
+	return Limits{Time: 30 * time.Second, Memory: 2 << 30, Values: tree.MaxValues, Text: tree.MaxText}
 }
 
 // Evaluate returns the data that the files of one package stand for, or reports

@@ -38,6 +38,7 @@ type Lowered struct {
 	typed     []*lang.Action
 	cel       celConditions
 	size      tally
+	derived   derivation
 
 	// Filled in as findings are placed, so that many stay cheap.
 	damage   map[*tree.Node]bool

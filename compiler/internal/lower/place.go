@@ -88,6 +88,9 @@ func (l *Lowered) Span(path lang.Path) diag.Span {
 // error already reported.
 func (l *Lowered) Report(findings []*lang.Finding) {
 	for _, f := range findings {
+		if l.log.IsFull() {
+			return
+		}
 		at := l.locate(f.At)
 		if at.faulty || len(at.rest) > 0 && isMarked(at.Value) || slices.ContainsFunc(f.Needs, l.isDamaged) {
 			continue

@@ -13,7 +13,8 @@ import (
 // tasks derives no states until it is known that a bundle has room for them all.
 func (l *Lowered) tasks(documents []*Document) (tasks []lang.Task) {
 	for _, t := range section(l, documents, "tasks", func(d *Document) map[string]*source.Task { return d.Tasks }, l.task) {
-		if l.size.isFull() {
+		if l.size.isFull() || l.derived.isPastLimit() {
+			l.lostNames["tasks"] = true
 			return nil
 		}
 		if t.derived {
@@ -75,7 +76,23 @@ func (l *Lowered) canDerive(t *lang.TaskTemplate, s *source.Task) bool {
 	if !derivable {
 		s.Value.Incomplete = true
 	}
-	return derivable && l.size.add(derivedSize(t))
+	return derivable && l.hasRoomToDerive(t, s) && l.size.add(derivedSize(t))
+}
+
+// derivation counts what all the templates ask to have derived. A line of YAML can ask
+// for a thousand transitions, and each has to be verified against each capability.
+type derivation struct{ transitions, allowances int }
+
+func (d derivation) isPastLimit() bool { return d.transitions > 500_000 || d.allowances > 10_000_000 }
+
+func (l *Lowered) hasRoomToDerive(t *lang.TaskTemplate, s *source.Task) bool {
+	before, states := l.derived, 1<<len(t.Events)
+	l.derived = derivation{before.transitions + states/2*len(t.Events), before.allowances + states*len(t.Ceiling)}
+	if l.derived.isPastLimit() && !before.isPastLimit() {
+		l.log.Error(s.Span(), fault.New(fault.LimitExceeded, "with %q, too many states would be derived", t.Name).
+			WithHelp("each event doubles a template's states; merge some events, capabilities or templates"))
+	}
+	return !l.derived.isPastLimit()
 }
 
 func (l *Lowered) writtenStates(t *lang.TaskTemplate, s *source.Task) {

@@ -17,6 +17,7 @@ import (
 type Log struct {
 	Diagnostics []diag.Diagnostic
 	compared    int
+	counts      map[diag.Severity]int
 	added       map[identity]bool // aliases can bring one fault here millions of times
 }
 
@@ -40,7 +41,7 @@ func (l *Log) Add(severity diag.Severity, at diag.Span, problem *fault.Fault, no
 // Show is [Log.Add] with a request that shows the fault.
 func (l *Log) Show(severity diag.Severity, at diag.Span, problem *fault.Fault, request []byte, notes ...diag.Note) {
 	id := identity{at, problem.Code, severity, problem.Message}
-	if l.added[id] {
+	if l.added[id] || l.counts[severity] > MaxDiagnostics {
 		return
 	}
 	if l.added == nil {
@@ -54,9 +55,36 @@ func (l *Log) Show(severity diag.Severity, at diag.Span, problem *fault.Fault, r
 	for i := range notes {
 		notes[i].Message = shorten(notes[i].Message)
 	}
-	l.Diagnostics = append(l.Diagnostics, diag.Diagnostic{
+	l.Append(diag.Diagnostic{
 		Code: problem.Code, Severity: severity, Message: shorten(problem.Message), Span: at, Notes: notes, Request: request, Help: shorten(help),
 	})
+}
+
+// MaxDiagnostics is how many errors a log keeps, and how many warnings. Each takes
+// far more memory than the text that causes it.
+const MaxDiagnostics = 500_000
+
+// Append adds diagnostics, such as another log's, as they are. The first that there
+// is no room for is replaced by one that says so.
+func (l *Log) Append(diagnostics ...diag.Diagnostic) {
+	for _, d := range diagnostics {
+		if l.counts == nil {
+			l.counts = map[diag.Severity]int{}
+		}
+		if l.counts[d.Severity]++; l.counts[d.Severity] <= MaxDiagnostics {
+			l.Diagnostics = append(l.Diagnostics, d)
+		} else if l.counts[d.Severity] == MaxDiagnostics+1 {
+			l.Diagnostics = append(l.Diagnostics, diag.Diagnostic{
+				Code: fault.LimitExceeded, Severity: d.Severity, Span: d.Span,
+				Message: fmt.Sprintf("there are more than %d %ss, so this one and the rest are left out", MaxDiagnostics, d.Severity), Help: "mend the others first",
+			})
+		}
+	}
+}
+
+// IsFull reports that no more errors are kept, so that it is no use looking for them.
+func (l *Log) IsFull() bool {
+	return len(l.Diagnostics) > MaxDiagnostics && l.counts[diag.Error] > MaxDiagnostics
 }
 
 // shorten cuts the middle out of a message that quotes something huge.

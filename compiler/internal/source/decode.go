@@ -83,6 +83,9 @@ func (d *decoder) mismatch(at tree.Entry, want, help string) bool {
 
 // value decodes one value, and reports whether out is usable.
 func (d *decoder) value(at tree.Entry, out reflect.Value, emptyOK bool) bool {
+	if d.log.IsFull() {
+		return false
+	}
 	if out.Type() == reflect.TypeFor[*Data]() {
 		out.Set(reflect.ValueOf((*Data)(at.Value)))
 		return true
@@ -138,7 +141,7 @@ func (d *decoder) named(at tree.Entry, out reflect.Value) bool {
 	}
 	out.Set(reflect.MakeMapWithSize(out.Type(), len(at.Value.Entries)))
 	l := layoutOf(out.Type().Elem().Elem())
-	for entries := at.Value.Entries; len(entries) > 0; entries = entries[1:] {
+	for entries := at.Value.Entries; len(entries) > 0 && !d.log.IsFull(); entries = entries[1:] {
 		e := entries[0]
 		if strays := d.unindented(entries, func(key string) bool { return l.index(key) >= 0 }); strays > 0 {
 			at.Value.Incomplete, entries = true, entries[strays:]

@@ -32,7 +32,7 @@ func (c checker) lowerContext() (context value.Value, ok bool) {
 	if c.log.Diagnostics == nil && !c.expects(runtime.InvalidRequest) && !c.expects(runtime.AuthorityUnreadable) {
 		checkDelegations(c.context.Get("delegations"), context.Get("delegations"), c.log)
 	}
-	shared.Diagnostics = append(shared.Diagnostics, c.log.Diagnostics...)
+	shared.Append(c.log.Diagnostics...)
 	return context, c.log.Diagnostics == nil
 }
 

@@ -12,6 +12,9 @@ import (
 // in the declared shape is, and otherwise an error. The shape is asked for only
 // then, and may be nil.
 func (n *Node) Data(log *report.Log, declared func() argtype.Shape) (v value.Value, ok bool) {
+	if log.IsFull() {
+		return value.Value{}, false
+	}
 	ok = true
 	switch n.Kind {
 	case List:

@@ -14,12 +14,12 @@ import (
 	"github.com/ctrlc-policy/ctrlc/lang/value"
 )
 
-// Limits on one source file.
+// Limits on one source file. The last two also hold for all of them together.
 const (
-	MaxFileSize      = 64 << 20
-	MaxDepth         = value.MaxDepth
-	MaxExpandedNodes = 10_000_000
-	MaxExpandedBytes = 256 << 20
+	MaxFileSize = 64 << 20
+	MaxDepth    = value.MaxDepth
+	MaxValues   = 10_000_000
+	MaxText     = 256 << 20
 )
 
 // Format is a kind of source file.
@@ -68,10 +68,19 @@ func Text(name string, data []byte, log *report.Log) *diag.File {
 // Parse returns the documents in a YAML or JSON file, and whether it read them
 // all. A file with no content holds one null document.
 func Parse(file *diag.File, log *report.Log) (documents []*Node, ok bool) {
+	if census := Count(file, MaxValues, log); census != nil {
+		return census.Parse(log)
+	}
+	return nil, false
+}
+
+// Parse is [Parse] for a file that has been counted.
+func (c *Census) Parse(log *report.Log) (documents []*Node, ok bool) {
+	file := c.file
 	if FormatOf(file.Name) == JSON {
 		documents, ok = parseJSON(file, log)
 	} else {
-		documents, ok = parseYAML(file, log)
+		documents, ok = parseYAML(file, c.longestRun > longRun, log)
 	}
 	if ok && len(documents) == 0 {
 		documents = []*Node{At(file, 0, Null, "")}

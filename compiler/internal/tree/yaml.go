@@ -22,7 +22,11 @@ var versionDirective = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)^(%YAML[ \t]+1\.)2(\b.*\n(?:\s*\n|[%#].*\n)*---)`)
 })
 
-func parseYAML(file *diag.File, log *report.Log) (documents []*Node, ok bool) {
+// longRuns makes files with a long run take turns, or the memory for one would be
+// needed on every processor.
+var longRuns sync.Mutex
+
+func parseYAML(file *diag.File, hasLongRun bool, log *report.Log) (documents []*Node, ok bool) {
 	text := file.Text
 	for _, lineBreak := range [...]string{"\u0085", "\u2028", "\u2029"} {
 		// The parser would end a comment here, and read on as policy what an
@@ -43,7 +47,10 @@ func parseYAML(file *diag.File, log *report.Log) (documents []*Node, ok bool) {
 	if strings.Contains(text, "%YAML") {
 		text = versionDirective().ReplaceAllString(text, "${1}1${2}")
 	}
-	if root := parseInPieces(file, text, pieceSize); root != nil {
+	if hasLongRun {
+		longRuns.Lock()
+		defer longRuns.Unlock()
+	} else if root := parseInPieces(file, text, pieceSize); root != nil {
 		return []*Node{root}, true
 	}
 	return parseWhole(file, text, log)
@@ -199,6 +206,7 @@ func (c *yamlConverter) convert(y *yaml.Node, depth int) converted {
 		result.node.Kind, result.node.Items = List, make([]*Node, len(y.Content))
 		for i := 0; i < len(y.Content) && !c.stopped; i++ {
 			result.node.Items[i] = c.child(&result, y.Content[i], depth)
+			y.Content[i] = nil // so that the two trees are never both whole
 		}
 		result.height++
 	case yaml.MappingNode:
@@ -236,8 +244,8 @@ func (c *yamlConverter) alias(y *yaml.Node, depth int) converted {
 	c.aliasNodes += target.nodes
 	c.aliasBytes += target.bytes
 	switch {
-	case c.aliasNodes > MaxExpandedNodes || c.aliasBytes > MaxExpandedBytes:
-		return c.stop(y, fault.New(fault.LimitExceeded, "aliases expand to more than ten million nodes or %d MiB", MaxExpandedBytes>>20).
+	case c.aliasNodes > MaxValues || c.aliasBytes > MaxText:
+		return c.stop(y, fault.New(fault.LimitExceeded, "aliases expand to more than ten million nodes or %d MiB", MaxText>>20).
 			WithHelp("use a pattern or a shared selector instead of repeating data"))
 	case depth+target.height > MaxDepth:
 		return c.stop(y, TooDeep())
@@ -263,6 +271,7 @@ func (c *yamlConverter) mapping(result *converted, y *yaml.Node, depth int) {
 		default:
 			merge = entry
 		}
+		y.Content[i], y.Content[i+1] = nil, nil
 	}
 	n.dropRepeats(c.log)
 	if merge.Key != nil && !c.stopped {
