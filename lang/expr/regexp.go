@@ -6,6 +6,7 @@ import (
 	"regexp/syntax"
 	"sync"
 
+	"github.com/ctrlc-policy/ctrlc/lang/fault"
 	"github.com/ctrlc-policy/ctrlc/lang/value"
 )
 
@@ -16,12 +17,46 @@ type Regexp struct {
 	compiled func() *regexp.Regexp
 }
 
+// maxRepeated bounds what counts add to an expression, and so what its first use costs.
+const maxRepeated = 10_000
+
 // NewRegexp checks text.
 func NewRegexp(text string) (*Regexp, error) {
-	if _, err := syntax.Parse(text, syntax.Perl); err != nil {
+	parsed, err := syntax.Parse(text, syntax.Perl)
+	if err != nil {
 		return nil, err
 	}
+	if written, expanded := sizes(parsed); expanded-written > maxRepeated {
+		return nil, &syntax.Error{Code: syntax.ErrLarge, Expr: text[:min(len(text), 64)]}
+	}
 	return &Regexp{text, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })}, nil // only parsing can fail
+}
+
+// sizes counts the characters, classes and anchors in r, as it is written and with its
+// counts written out.
+func sizes(r *syntax.Regexp) (written, expanded int) {
+	switch {
+	case r.Op == syntax.OpLiteral:
+		return len(r.Rune), len(r.Rune)
+	case len(r.Sub) == 0:
+		return 1, 1
+	}
+	for _, sub := range r.Sub {
+		w, e := sizes(sub)
+		written, expanded = written+w, expanded+e
+	}
+	if r.Op == syntax.OpRepeat {
+		expanded *= max(r.Min, r.Max, 1)
+	}
+	return written, expanded
+}
+
+// RegexpLimitFault returns nil unless an error from [NewRegexp] is about size.
+func RegexpLimitFault(err error) *fault.Fault {
+	if bad, ok := errors.AsType[*syntax.Error](err); !ok || bad.Code != syntax.ErrLarge && bad.Code != syntax.ErrNestingDepth {
+		return nil
+	}
+	return fault.New(fault.LimitExceeded, "the regular expression is too large").WithHelp("use + or * in place of large counts, and test the length apart")
 }
 
 // Match reports whether the expression matches somewhere in s.

@@ -1,6 +1,7 @@
 package argschema
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -82,8 +83,8 @@ func (w *lowering) pattern(b *branch, e tree.Entry) {
 		if err == nil {
 			known, _ = w.patterns.LoadOrStore(text, compiled)
 		} else if w.author == Policy {
-			w.fail(e.Span(), fault.New(fault.InvalidValue, "the pattern is not RE2: %v", err).
-				WithHelp(`RE2 has no lookaround or backreferences, and writes \u00e9 as \x{e9}`))
+			w.fail(e.Span(), cmp.Or(expr.RegexpLimitFault(err), fault.New(fault.InvalidValue, "the pattern is not RE2: %v", err).
+				WithHelp(`RE2 has no lookaround or backreferences, and writes \u00e9 as \x{e9}`)))
 		}
 	}
 	b.Pattern, _ = known.(*expr.Regexp)

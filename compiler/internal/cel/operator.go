@@ -82,12 +82,9 @@ func (l *lowering) setSecond(test *expr.Expr, o operand) bool {
 
 func compileRegexp(text string) (*expr.Regexp, *fault.Fault) {
 	compiled, err := expr.NewRegexp(text)
-	var bad *syntax.Error
-	switch {
-	case !errors.As(err, &bad):
-		return compiled, nil
-	case bad.Code == syntax.ErrLarge || bad.Code == syntax.ErrNestingDepth:
-		return nil, fault.New(fault.LimitExceeded, "the regular expression is too large").WithHelp("simplify it")
+	bad, failed := errors.AsType[*syntax.Error](err)
+	if tooLarge := expr.RegexpLimitFault(err); !failed || tooLarge != nil {
+		return compiled, tooLarge
 	}
 	return nil, fault.New(fault.InvalidValue, "this is not an RE2 regular expression: %s in %q", bad.Code, bad.Expr).
 		WithHelp("escape what is meant literally; RE2 has no lookaround and no backreferences")
