@@ -1,6 +1,8 @@
 package compiler
 
 import (
+	"unicode/utf8"
+
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/compiler/internal/lower"
 	"github.com/ctrlc-policy/ctrlc/compiler/internal/parallel"
@@ -14,7 +16,8 @@ type documents struct {
 	files      []string
 	policies   []*lower.Document
 	tests      []*tree.Node
-	incomplete bool // something could not be read
+	incomplete bool                // something could not be read
+	plain      map[*diag.File]bool // those whose every string is ASCII
 }
 
 // parsed is one source file.
@@ -36,7 +39,7 @@ func readAll(sources []Source, log *report.Log) documents {
 	parseAll(files, &expanded)
 	evaluateCUE(files, &expanded)
 
-	var all documents
+	all := documents{plain: map[*diag.File]bool{}}
 	var schemaless []*tree.Node
 	for i := range files {
 		f := &files[i]
@@ -44,6 +47,7 @@ func readAll(sources []Source, log *report.Log) documents {
 			f.roots, f.ok = nil, false
 		}
 		all.files, all.incomplete = append(all.files, f.path), all.incomplete || !f.ok
+		all.plain[f.file] = f.census != nil && f.census.IsLiteral && utf8.RuneCountInString(f.file.Text) == len(f.file.Text)
 		log.Append(f.log.Diagnostics...)
 		for _, root := range f.roots {
 			if root.Get("schema") == nil {
@@ -84,8 +88,9 @@ func parseAll(files []parsed, expanded *expansion) {
 	}
 	parallel.Each(len(files), func(i int) {
 		if f := &files[i]; f.census != nil && !expanded.isPastLimit() {
-			f.roots, f.ok = f.census.Parse(&f.log)
-			f.held.add(f.roots...)
+			if f.roots, f.ok = f.census.Parse(&f.log); !f.census.IsLiteral {
+				f.held.add(f.roots...)
+			}
 		}
 	})
 	for i := range files {
@@ -94,7 +99,7 @@ func parseAll(files []parsed, expanded *expansion) {
 }
 
 func (all *documents) add(root *tree.Node, log *report.Log) {
-	if log.IsFull() || !source.RefuseLookalikes(root, log) {
+	if log.IsFull() || !all.plain[root.File()] && !source.RefuseLookalikes(root, log) {
 		all.incomplete = true
 		return
 	}

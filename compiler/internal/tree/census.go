@@ -18,7 +18,9 @@ const (
 // Census is what a look over a file tells of the memory that parsing it will take.
 type Census struct {
 	// Values counts keys, scalars, lists and mappings, and an alias as one.
-	Values     int
+	Values int
+	// IsLiteral says that the file has no alias and no escape, and so holds just what is written.
+	IsLiteral  bool
 	file       *diag.File
 	longestRun int
 }
@@ -26,7 +28,7 @@ type Census struct {
 // Count takes the census of a YAML or JSON file. If the file has more values than
 // there is room for, or too many between brackets, it reports that and returns nil.
 func Count(file *diag.File, room int, log *report.Log) *Census {
-	c := counter{Census: Census{file: file}, text: file.Text, blocks: []int{-1}, key: -1}
+	c := counter{Census: Census{file: file, IsLiteral: !strings.Contains(file.Text, `\`)}, text: file.Text, blocks: []int{-1}, key: -1}
 	isYAML := FormatOf(file.Name) != JSON
 	for c.skipSpace(); c.at < len(c.text); c.skipSpace() {
 		start := c.at
@@ -147,6 +149,7 @@ func (c *counter) operand(first byte) byte {
 	case '"', '\'':
 		c.skipQuoted(first)
 	case '&', '*', '!':
+		c.IsLiteral = c.IsLiteral && first != '*'
 		c.skipName(first)
 	default:
 		c.skipPlain()
