@@ -86,10 +86,11 @@ func compile(sources []Source, options Options, log *report.Log) *Result {
 		log.Error(whole, noPolicy("there is no policy document in the sources"))
 	}
 	lowered := lower.Policy(read.policies, read.incomplete, log)
-	if lowered.TooLarge() {
-		log.Error(whole, tooLarge())
+	tooLarge := lowered.TooLarge()
+	if tooLarge {
+		log.Error(whole, tooLargeToHold())
 	}
-	if lowered.TooLarge() || log.IsFull() {
+	if tooLarge || log.IsFull() {
 		return &Result{Files: read.files, lowered: lowered, Diagnostics: diag.Sort(log.Diagnostics)}
 	}
 	lowered.Report(lang.Verify(lowered.Program))
@@ -125,14 +126,16 @@ func noPolicy(message string) *fault.Fault {
 	return fault.New(fault.NoPolicy, "%s", message).WithHelp(`name the files or directories that hold it, or start one with "ctrlc init"`)
 }
 
-func tooLarge() *fault.Fault {
-	return fault.New(fault.LimitExceeded, "the bundle would be larger than %d MiB", bundle.MaxSize>>20).WithHelp("split the policy")
+// tooLargeToHold names both limits, since which is passed first can depend on the machine.
+func tooLargeToHold() *fault.Fault {
+	return fault.New(fault.LimitExceeded, "the bundle would be larger than %d MiB, or have more than two million tests and parts of schemas", bundle.MaxSize>>20).
+		WithHelp("split the policy")
 }
 
 // refusal explains why the loader did not take the compiler's own output.
 func refusal(err error, size int) *fault.Fault {
 	if size > bundle.MaxSize {
-		return tooLarge()
+		return tooLargeToHold()
 	}
 	return fault.New(fault.InvalidValue, "the compiled policy does not load: %v", err).WithHelp("this is a fault in ctrlc; please report it")
 }

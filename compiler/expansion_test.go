@@ -73,6 +73,12 @@ func TestExpansionIsRefusedEarly(t *testing.T) {
 			condition := "[" + numbered(30, "#", ",") + "].all(x, args." + strings.Repeat("k", 10_000) + " != x)"
 			return one("actions:\n a: &a {rules: [{decision: allow, when: '" + condition + "'}]}\n" + numbered(n, " a#: *a", "\n"))
 		}, 2, 1000, bundle},
+		"tests that aliases repeat": {func(n int) []compiler.Source {
+			return one("actions:\n a: &a {rules: [{decision: allow, when: '" + numbered(1000, "args.k == #", " || ") + "'}]}\n" + numbered(n, " a#: *a", "\n"))
+		}, 2, 2000, bundle},
+		"parts of a schema that aliases repeat": {func(n int) []compiler.Source {
+			return one("actions: {a: {decision: allow, arguments: {properties: {k: &k {properties: {" + numbered(1000, "k#: {}", ",") + "}}, " + numbered(n, "k#: *k", ",") + "}}}}")
+		}, 2, 2000, bundle},
 		"one catalog under many prefixes": {func(n int) []compiler.Source {
 			catalog := `{"tools":[{"name":"t","inputSchema":{"properties":{"k":{"const":"` + strings.Repeat("x", 300_000) + `"}}}}]}`
 			return append(one("tools:\n"+numbered(n, "- {prefix: p#, file: c.json}", "\n")+"\nactions:\n"+numbered(n, " p#.t: {decision: allow}", "\n")),

@@ -110,6 +110,13 @@ func TestSizeOfAllSources(t *testing.T) {
 	}
 }
 
+func TestTooManyTests(t *testing.T) {
+	result := compileText("p.yaml", policyHead+"actions:\n a: &a {rules: [{decision: allow, when: {"+numbered(1000, "k#_eq: 1", ",")+"}}]}\n"+numbered(2000, " a#: *a", "\n"))
+	if d := result.Diagnostics; len(d) != 1 || d[0].Code != "limit-exceeded" || !strings.Contains(d[0].Message, "two million tests") {
+		t.Errorf("got %d diagnostics", len(d))
+	}
+}
+
 func TestErrorsStop(t *testing.T) {
 	for errors, last := range map[int]fault.Code{500_000: fault.EmptyValue, 600_000: fault.LimitExceeded} {
 		result := compileText("p.json", `{"schema":"ctrlc.policy/v1","targets":[`+strings.Repeat(`"",`, errors)+`"r"]}`)

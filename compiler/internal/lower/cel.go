@@ -22,6 +22,7 @@ type celResult struct {
 	text     string
 	root     *expr.Expr
 	size     int // of root, in a bundle
+	tests    int
 	problems []cel.Problem
 	places   *cel.Places // made for the first finding
 }
@@ -45,8 +46,9 @@ func (l *Lowered) compileCEL(documents []*Document) {
 		}
 		r := results[i]
 		if r.root, r.problems = l.cel.compiler.Compile(r.text); r.root != nil {
-			r.size = encodedSize(r.root)
+			r.size, r.tests = encodedSize(r.root), testsIn(r.root)
 			distinct.add(r.size)
+			distinct.addParts(r.tests)
 		}
 	})
 	if distinct.isFull() { // which ones were skipped is chance, so none is used
@@ -87,7 +89,7 @@ func (d *Document) eachCondition(visit func(*source.Condition)) {
 // lowered.
 func (l *Lowered) celCondition(n *tree.Node, _ reader) *expr.Expr {
 	r := l.cel.byText[n.Text]
-	if !l.size.add(r.size) {
+	if !l.size.add(r.size) || !l.size.addParts(r.tests) {
 		return nil
 	}
 	if len(r.problems) > 0 && !isMarked(n) { // an alias may have led here before

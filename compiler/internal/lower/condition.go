@@ -37,6 +37,9 @@ func (l *Lowered) condition(c *source.Condition, r reader) *expr.Expr {
 }
 
 func (l *Lowered) suffixes(n *tree.Node, r reader) *expr.Expr {
+	if !l.size.addParts(len(n.Entries)) {
+		return nil
+	}
 	tests := make([]expr.Expr, 0, 4)
 	for _, e := range n.Entries {
 		if test, ok := l.suffix(e, r); ok {

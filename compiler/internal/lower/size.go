@@ -5,18 +5,65 @@ import (
 	"sync/atomic"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
+	"github.com/ctrlc-policy/ctrlc/compiler/internal/tree"
 	"github.com/ctrlc-policy/ctrlc/lang"
+	"github.com/ctrlc-policy/ctrlc/lang/argtype"
 	"github.com/ctrlc-policy/ctrlc/lang/codec"
+	"github.com/ctrlc-policy/ctrlc/lang/expr"
 )
 
 // tally adds up the bytes that parts of a program will take in a bundle. It is for
 // the parts that can be far larger than their source: CEL, schemas and derived states.
-type tally struct{ bytes atomic.Int64 }
+type tally struct{ bytes, parts atomic.Int64 }
+
+// maxParts bounds tests and parts of schemas, each of which can take a kilobyte of
+// memory for ten bytes of source.
+const maxParts = 2_000_000
 
 // add reports whether a bundle still has room.
 func (t *tally) add(bytes int) bool { return t.bytes.Add(int64(bytes)) <= bundle.MaxSize }
 
-func (t *tally) isFull() bool { return !t.add(0) }
+// addParts reports whether there is still room for them.
+func (t *tally) addParts(parts int) bool { return t.parts.Add(int64(parts)) <= maxParts }
+
+func (t *tally) isFull() bool { return t.bytes.Load() > bundle.MaxSize || t.parts.Load() > maxParts }
+
+func testsIn(e *expr.Expr) (tests int) {
+	e.Walk(func(part *expr.Expr) {
+		if part.Op != expr.And && part.Op != expr.Or && part.Op != expr.Not {
+			tests++
+		}
+	})
+	return tests
+}
+
+// mappingsIn stands for the parts of a schema before it is lowered.
+func mappingsIn(n *tree.Node) (mappings int) {
+	if n.Kind == tree.Mapping {
+		mappings++
+	}
+	for _, item := range n.Items {
+		mappings += mappingsIn(item)
+	}
+	for _, e := range n.Entries {
+		mappings += mappingsIn(e.Value)
+	}
+	return mappings
+}
+
+func partsOf(t *argtype.Type) int {
+	if t == nil {
+		return 0
+	}
+	parts := 1 + partsOf(t.Items) + partsOf(t.Others)
+	for i := range t.AnyOf {
+		parts += partsOf(&t.AnyOf[i])
+	}
+	for i := range t.Properties {
+		parts += partsOf(t.Properties[i].Type)
+	}
+	return parts
+}
 
 // TooLarge reports that no bundle could hold the program. Parts of it have then
 // been left out, so it must not be verified or used.

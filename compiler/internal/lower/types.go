@@ -65,12 +65,13 @@ type declaration struct {
 
 	lowered *argtype.Type
 	size    int // in a bundle
+	parts   int // as written or as lowered, whichever is more
 }
 
 // keep takes nil after an error.
 func (d *declaration) keep(t *argtype.Type) {
 	if t != nil {
-		d.lowered, d.size = t, encodedSize(t)
+		d.lowered, d.size, d.parts = t, encodedSize(t), max(d.parts, partsOf(t))
 	}
 }
 
@@ -79,15 +80,22 @@ func (l *Lowered) lowerSchemas(declarations []*declaration) {
 	lowerer := argschema.New(l.log)
 	var tried tally
 	parallel.Each(len(declarations), func(i int) {
-		if d := declarations[i]; !tried.isFull() {
+		d := declarations[i]
+		written := mappingsIn(d.root.Value)
+		if d.parts = written; tried.addParts(written) && !tried.isFull() {
 			d.keep(lowerer.Try(d.root, d.author))
 			tried.add(d.size)
+			tried.addParts(d.parts - written)
 		}
 	})
+	if !l.size.addParts(int(tried.parts.Load())) {
+		return
+	}
 	for i := 0; i < len(declarations) && !l.size.isFull(); i++ {
 		d := declarations[i]
-		if d.lowered == nil {
+		if counted := d.parts; d.lowered == nil {
 			d.keep(lowerer.Lower(d.root, d.author))
+			l.size.addParts(d.parts - counted)
 		}
 		for _, a := range d.actions {
 			a.Arguments = cmp.Or(d.lowered, lostType)
