@@ -20,9 +20,9 @@ func lines(n int, line string) string {
 
 // Without a schema, the argument may be one path or a list of them.
 func TestADeadRuleIsFoundAmongManyPaths(t *testing.T) {
-	d := compileText("schema: ctrlc.policy/v1\nactions:\n a:\n  rules:\n"+lines(1000, "  - {when: {p_under: [/d/#, /e/#]}, decision: allow}")+
-		"  - {decision: approve}\n  - {when: {p_under: /d/7}, decision: allow}", compiler.Options{}).Diagnostics
-	if len(d) != 1 || d[0].Code != "dead-rule" || !strings.Contains(d[0].Message, "rule[1001]") {
+	d := compileText("schema: ctrlc.policy/v1\nactions:\n a:\n  rules:\n"+lines(500, "  - {when: {p_under: [/d/#, /e/#]}, decision: allow}")+
+		"  - {when: {p_under: [/d/7, /e/7]}, decision: allow}\n"+lines(500, "  - {when: {p_under: [/f/#, /g/#]}, decision: allow}"), compiler.Options{}).Diagnostics
+	if len(d) != 1 || d[0].Code != "dead-rule" || !strings.Contains(d[0].Message, "rule[500]") {
 		t.Errorf("got %v", d)
 	}
 }
