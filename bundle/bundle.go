@@ -24,6 +24,13 @@ const Schema = "ctrlc.bundle/v1"
 // MaxSize is the largest bundle, in bytes.
 const MaxSize = 256 << 20
 
+// A few bytes of JSON can take a hundred times their size in memory, so these are
+// checked before anything is parsed.
+const (
+	maxHeader = 1 << 20
+	maxMarks  = 20_000_000 // commas and opening braces, which 100,000 typed actions have 7,000,000 of
+)
+
 // maxDepth leaves room for the deepest condition or type that verifies.
 const maxDepth = 8 * value.MaxDepth
 
@@ -34,6 +41,9 @@ var (
 	ErrUntrusted = errors.New("untrusted bundle")
 	ErrUnsound   = errors.New("unsound bundle")
 )
+
+// ErrTooLarge is wrapped, beside [ErrMalformed], for a file that is past a limit.
+var ErrTooLarge = errors.New("it is too large")
 
 // Bundle is a verified policy. It is safe for concurrent use.
 type Bundle struct {
@@ -106,12 +116,18 @@ func Read(data []byte, trust Trust) (*Bundle, error) {
 
 func split(data []byte) (head header, line []byte, err error) {
 	if len(data) > MaxSize {
-		return head, nil, fmt.Errorf("it is larger than %d MiB", MaxSize>>20)
+		return head, nil, fmt.Errorf("%w: larger than %d MiB", ErrTooLarge, MaxSize>>20)
 	}
 	if bytes.HasPrefix(data, []byte("\uFEFF")) || bytes.HasPrefix(data, []byte("\xff\xfe")) { // UTF-8, or Windows's UTF-16
 		return head, nil, errors.New("it starts with a byte order mark; copy bundles as binary files")
 	}
 	first, line, _ := bytes.Cut(data, []byte("\n"))
+	if len(first) > maxHeader {
+		return head, nil, fmt.Errorf("%w: the first line is over %d MiB, and so is not a bundle header", ErrTooLarge, maxHeader>>20)
+	}
+	if len(line) > maxMarks && bytes.Count(line, []byte(","))+bytes.Count(line, []byte("{")) > maxMarks {
+		return head, nil, fmt.Errorf("%w: the program has more than %d commas and opening braces", ErrTooLarge, maxMarks)
+	}
 	// The schema first, since a later format may have other fields.
 	fields, err := value.Parse(first)
 	if err != nil {

@@ -137,3 +137,15 @@ func TestDamagedFile(t *testing.T) {
 	expectRefusal(t, huge, bundle.Trust{}, bundle.ErrMalformed, "larger than 256 MiB")
 	expectRefusal(t, huge[:bundle.MaxSize], bundle.Trust{}, bundle.ErrMalformed, "not a bundle header")
 }
+
+func TestDenseFilesAreRefusedBeforeTheyAreParsed(t *testing.T) {
+	data := string(build(t))
+	padded := func(header int) []byte { return []byte(strings.Repeat(" ", header-strings.Index(data, "\n")) + data) }
+	if _, err := bundle.Read(padded(1<<20), bundle.Trust{}); err != nil {
+		t.Error(err)
+	}
+	expectRefusal(t, padded(1<<20+1), bundle.Trust{}, bundle.ErrTooLarge, "the first line")
+	marks := strings.Repeat(",{", 10_000_000)
+	expectRefusal(t, seal(marks), bundle.Trust{}, bundle.ErrMalformed, "program: ")
+	expectRefusal(t, seal(marks+","), bundle.Trust{}, bundle.ErrTooLarge, "commas and opening braces")
+}

@@ -10,6 +10,7 @@
 package compiler
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -110,7 +111,7 @@ func compile(sources []Source, options Options, log *report.Log) *Result {
 		}
 		b, err := load()
 		if err != nil {
-			log.Error(whole, refusal(err, len(data)))
+			log.Error(whole, refusal(err))
 		} else {
 			lowered.Report(findings)
 		}
@@ -126,15 +127,15 @@ func noPolicy(message string) *fault.Fault {
 	return fault.New(fault.NoPolicy, "%s", message).WithHelp(`name the files or directories that hold it, or start one with "ctrlc init"`)
 }
 
-// tooLargeToHold names both limits, since which is passed first can depend on the machine.
+// tooLargeToHold names several limits, since which is passed first can depend on the machine.
 func tooLargeToHold() *fault.Fault {
-	return fault.New(fault.LimitExceeded, "the bundle would be larger than %d MiB, or have more than two million tests and parts of schemas", bundle.MaxSize>>20).
+	return fault.New(fault.LimitExceeded, "the bundle would be larger than %d MiB, or have more than twenty million values, or more than two million tests and parts of schemas", bundle.MaxSize>>20).
 		WithHelp("split the policy")
 }
 
 // refusal explains why the loader did not take the compiler's own output.
-func refusal(err error, size int) *fault.Fault {
-	if size > bundle.MaxSize {
+func refusal(err error) *fault.Fault {
+	if errors.Is(err, bundle.ErrTooLarge) {
 		return tooLargeToHold()
 	}
 	return fault.New(fault.InvalidValue, "the compiled policy does not load: %v", err).WithHelp("this is a fault in ctrlc; please report it")

@@ -78,7 +78,7 @@ func (g Grant) NormalizedIn(space *[]string) Grant {
 // Check returns the first thing that makes a normalized grant malformed, or nil.
 func (g *Grant) Check() error {
 	var v verifier
-	if v.grant(nil, g); v.findings != nil {
+	if v.bounded(func() { v.grant(nil, g) }); v.findings != nil {
 		return v.findings[0].Err()
 	}
 	return nil

@@ -112,3 +112,15 @@ func TestVerifyChecksProperties(t *testing.T) {
 		}
 	}
 }
+
+func TestVerifyStopsAtAMillionFindings(t *testing.T) {
+	const limit = 1_000_000
+	for faults, wantStop := range map[int]bool{limit: false, 2 * limit: true} {
+		// The list is one fault, for its repeats, and each of its empty patterns is another.
+		findings := lang.Verify(&lang.Program{Targets: make([]string, faults-1)})
+		last := findings[len(findings)-1]
+		if stopped := last.Code == fault.LimitExceeded && !last.Warning; stopped != wantStop || len(findings) != min(faults, limit+1) {
+			t.Errorf("%d faults: %d findings, ending with %s", faults, len(findings), last.Code)
+		}
+	}
+}

@@ -12,6 +12,12 @@ import (
 // evaluated only if all that it returns are warnings.
 func Verify(p *Program) []*Finding {
 	v := &verifier{program: p}
+	v.bounded(v.whole)
+	return v.findings
+}
+
+func (v *verifier) whole() {
+	p := v.program
 	var root *place
 	if p.Environment != "" {
 		v.environment(root.in("environment"), p.Environment)
@@ -45,7 +51,6 @@ func Verify(p *Program) []*Finding {
 	for i := range p.Properties {
 		v.property(root.in("properties").in(p.Properties[i].Name), &p.Properties[i])
 	}
-	return v.findings
 }
 
 type verifier struct {
@@ -57,7 +62,29 @@ type verifier struct {
 	typeGroups  map[string][]typeGroup
 }
 
+// maxFindings bounds the memory that a program with a fault in every value can take.
+const maxFindings = 1_000_000
+
+type tooManyFindings struct{}
+
+// bounded runs check. One that is cut short ends with an error, since the findings so
+// far may all be warnings.
+func (v *verifier) bounded(check func()) {
+	defer func() {
+		if cause := recover(); cause == (tooManyFindings{}) {
+			problem := fault.New(fault.LimitExceeded, "there are more than %d faults and warnings", maxFindings).WithHelp("mend the others first")
+			v.findings = append(v.findings, &Finding{Fault: problem})
+		} else if cause != nil {
+			panic(cause)
+		}
+	}()
+	check()
+}
+
 func (v *verifier) report(at *place, problem *fault.Fault) *Finding {
+	if len(v.findings) == maxFindings {
+		panic(tooManyFindings{})
+	}
 	f := &Finding{Fault: problem, At: at.path()}
 	v.findings = append(v.findings, f)
 	return f
