@@ -16,7 +16,7 @@ import (
 const argumentDepth = value.MaxDepth - 1
 
 // Decide answers a request. It does not allocate unless it renders a template,
-// returns a charge or describes malformed input.
+// returns a charge, describes malformed input or first uses a regular expression.
 func (ev *Evaluator) Decide(req Request, ctx Context) (d Decision) {
 	ev.decideInto(&d, req, &ctx) // so short that it is inlined, which saves copying both
 	return d
