@@ -14,6 +14,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
+	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/pipe"
 	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/wire"
 )
 
@@ -24,6 +25,7 @@ type principalKey struct{}
 // ends, which cancels the calls; [Gateway.Close] waits for their outcomes.
 func (g *Gateway) Serve(ctx context.Context, who gate.Principal, in io.Reader, out io.Writer) error {
 	g.calls.shareStderr()
+	pipe.Widen(out)
 	ctx, cancel := context.WithCancel(context.WithValue(ctx, principalKey{}, who))
 	defer cancel()
 	conn := &lineConn{

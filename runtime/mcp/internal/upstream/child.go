@@ -15,6 +15,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/pipe"
 	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/wire"
 )
 
@@ -49,6 +50,7 @@ func (c *Child) connect(*Link) (connection, error) {
 		terminate()
 		return nil, err
 	}
+	pipe.Widen(stdout)
 	conn := &childConn{stdin: stdin, lines: bufio.NewScanner(stdout), stray: c.Stderr}
 	conn.lines.Buffer(make([]byte, 64<<10), maxAnswer)
 	conn.stop = sync.OnceValue(func() error {
