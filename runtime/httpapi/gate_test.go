@@ -119,6 +119,10 @@ func testJoining(r *rig) {
 	}
 	start(`,"join":{"agent":"bob"}`).forbidden(runtime.TaskInvalid)
 	r.ask("ann", v1+"/tasks", `{"template":"work"`+ann+`}`).forbidden("role_required")
+	// None of these may pass for a request with no join, which would get a task with every tool.
+	for _, join := range []string{`,"join":{}`, `,"join":null`, `,"join":"ann"`, `,"join":{"agent":""}`, `,"Join":{"agent":"ann"}`, ann + ann} {
+		start(join).is(http.StatusBadRequest, runtime.InvalidRequest)
+	}
 }
 
 const warehouse = `
@@ -135,6 +139,9 @@ func testNamedResources(r *rig) {
 		return r.ask("executor", v1+"/proposals/on-behalf", fmt.Sprintf(`{"proposal":%s,"resource":%q}`, proposal, resource), credential("On-Behalf-", who)...)
 	}
 	r.propose("ann", pick).forbidden(runtime.NoAuthority)
+	for _, body := range []string{`{"resource":"a"}`, `{"proposal":` + pick + `,"resource":7}`, `{"proposal":` + pick + `,"resource":"a","resource":"b"}`} {
+		r.ask("executor", v1+"/proposals/on-behalf", body, credential("On-Behalf-", "ann")...).is(http.StatusBadRequest, runtime.InvalidRequest)
+	}
 	mediate("ann", pick, "bay:s1").forbidden(runtime.NoAuthority)
 	mediate("ann", `{"action":"ship","arguments":{"id":"s1"}}`, "bay:n1").forbidden(runtime.ResourceError)
 	mediate("", pick, "bay:n1").forbidden(runtime.NoPrincipal)
@@ -343,6 +350,8 @@ func TestAFailedStoreRefusesAndKeepsItsCauseFromCallers(t *testing.T) {
 	}
 	r.ask("evaluator", evaluation, annReads).is(http.StatusServiceUnavailable, gate.StoreUnavailable).has(`"store_unavailable"`)
 	r.propose("ann", mail).is(http.StatusServiceUnavailable, gate.StoreUnavailable).has(`{"reason":"store_unavailable"}`)
+	r.ask("executor", v1+"/proposals/on-behalf", `{"proposal":`+mail+`}`, credential("On-Behalf-", "ann")...).is(http.StatusServiceUnavailable, gate.StoreUnavailable)
+	r.ask("dispatcher", v1+"/tasks", `{"template":"work","join":{"agent":"ann"}}`).is(http.StatusServiceUnavailable, gate.StoreUnavailable)
 	r.ask("operator", v1+"/log", "").is(http.StatusServiceUnavailable, gate.StoreUnavailable)
 	r.ask("", "/healthz", "").is(http.StatusServiceUnavailable, gate.StoreUnavailable)
 	if len(causes) == 0 {
