@@ -28,7 +28,7 @@ const MaxSize = 256 << 20
 // checked before anything is parsed.
 const (
 	maxHeader = 1 << 20
-	maxMarks  = 20_000_000 // commas and opening braces, which 100,000 typed actions have 7,000,000 of
+	maxMarks  = 20_000_000 // commas and opening braces; a typed action has about 70
 )
 
 // maxDepth leaves room for the deepest condition or type that verifies.

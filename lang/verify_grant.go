@@ -8,9 +8,15 @@ import (
 	"github.com/ctrlc-policy/ctrlc/lang/fault"
 )
 
-// IsID reports whether s is a letter or digit followed by letters, digits,
+// IsGrantID reports whether s can name a grant in a bundle.
+func IsGrantID(s string) bool { return isID(s) && !strings.HasPrefix(s, DelegationPrefix) }
+
+// IsDelegationID reports whether s can name a delegation.
+func IsDelegationID(s string) bool { return isID(s) && strings.HasPrefix(s, DelegationPrefix) }
+
+// isID reports whether s is a letter or digit followed by letters, digits,
 // dots, underscores and hyphens.
-func IsID(s string) bool {
+func isID(s string) bool {
 	for i := range len(s) {
 		c := s[i]
 		isAlphanumeric := 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9'
@@ -28,7 +34,7 @@ func (v *verifier) authority(a *Authority) {
 	for i := range a.Grants {
 		g := &a.Grants[i]
 		at := root.in("grants").in(g.ID)
-		if !IsID(g.ID) || strings.HasPrefix(g.ID, DelegationPrefix) {
+		if !IsGrantID(g.ID) {
 			v.report(at.in("id"), fault.New(fault.InvalidValue, "%q cannot be a grant's id", g.ID).
 				WithHelp(`start with a letter or digit, go on with those and ". _ -", and leave %q to delegations`, DelegationPrefix))
 		}

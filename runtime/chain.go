@@ -70,7 +70,7 @@ func malformation(links []link, i int) string {
 	switch l := &links[i]; {
 	case l.parentID == "":
 		return "a delegation is an id, a parent and a grant spelled as in the sources"
-	case !lang.IsID(l.id) || !strings.HasPrefix(l.id, lang.DelegationPrefix):
+	case !lang.IsDelegationID(l.id):
 		return "a delegation's id starts with " + lang.DelegationPrefix
 	case i+1 < len(links) && links[i+1].id == l.id:
 		return "two delegations have one id"

@@ -45,7 +45,7 @@ func (t *txn) revoke(id string, by *Actor) *Refusal {
 	case d != nil:
 		d.Revoked = true
 		t.ExecOne("UPDATE delegations SET body = ?, expires = ?, changed = ? WHERE id = ?", toJSON(d), earliest(t.now, d.Grant.ExpiresAt).UnixMicro(), t.nextSeq(), id)
-	case strings.HasPrefix(id, lang.DelegationPrefix) || !lang.IsID(id) || !isName(id) || p != nil && p.Program().Grant(id) == nil:
+	case !lang.IsGrantID(id) || !isName(id) || p != nil && p.Program().Grant(id) == nil:
 		return refuse(NotFound, "there is no grant or delegation with that id")
 	case t.Changed("INSERT INTO revoked_grants (id) VALUES (?) ON CONFLICT DO NOTHING", id) == 0:
 		return nil

@@ -23,7 +23,7 @@ func checkDelegations(list *tree.Node, lowered value.Value, log *report.Log) {
 		hasKeys(tree.Entry{Value: d}, "delegation", log, "id", "parent", "grant")
 		switch id := d.Get("id"); {
 		case id == nil || id.Text == "":
-		case !lang.IsID(id.Text) || !strings.HasPrefix(id.Text, lang.DelegationPrefix):
+		case !lang.IsDelegationID(id.Text):
 			log.Error(id.Span(), fault.New(fault.InvalidValue, "%q cannot be a delegation's id", id.Text).
 				WithHelp(`start with %q, and go on with letters, digits and ". _ -"`, lang.DelegationPrefix))
 		case byID[id.Text] != nil:
