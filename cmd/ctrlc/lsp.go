@@ -1,15 +1,10 @@
 package main
 
 import (
-	"runtime/debug"
-
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/compiler/lsp"
 )
-
-// lspGCPercent trades some memory for fewer collections, since each edit compiles the whole policy again.
-const lspGCPercent = 200
 
 func newLSP() *cobra.Command {
 	cmd := &cobra.Command{
@@ -27,7 +22,6 @@ test is checked with the named paths, or else with the nearest policy above it.
 It notices changes on disk, and shows up to 1,000 diagnostics a file.`,
 		Example: "  ctrlc lsp\n  ctrlc lsp rules/ tests/",
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			debug.SetGCPercent(lspGCPercent)
 			return unusable(lsp.Serve(cmd.InOrStdin(), cmd.OutOrStdout(), lsp.Options{Paths: paths, Version: version()}))
 		},
 	}

@@ -16,6 +16,7 @@ import (
 )
 
 func main() {
+	startup.PaceCollector()
 	var root *cobra.Command
 	if startup.IsHook() { // building the other commands would take a twentieth of its time
 		root = newEmptyRoot()
