@@ -27,7 +27,7 @@ func serverSettings() (names, values []string) {
 }
 
 func openPostgres(location string, _ bool) (*sql.DB, error) {
-	config, err := pgx.ParseConfig(location)
+	config, err := parsePostgresURL(location)
 	// The parser's message may quote the password, and it takes other text for key=value settings.
 	if err != nil || !strings.HasPrefix(location, "postgres://") && !strings.HasPrefix(location, "postgresql://") {
 		return nil, errors.New("the store's URL is not a valid postgres:// one")
