@@ -112,11 +112,26 @@ func (s state) choose(p *Policy) (string, error) {
 		return "", fmt.Errorf("%s has %d stores, and neither knows what the other has spent or revoked; choose one with %s%s",
 			describe(p.Name), len(stores), p.useCommands(stores), advice)
 	}
+	if len(stores) == 0 && p.Name == "" {
+		stores = s.storesOfLastName(p)
+	}
 	if len(stores) == 0 && s.dir == "" {
 		return "", errNoStateDir
 	}
 	store := append(stores, defaultPath(s.dir, p.Name))[0]
 	return store, s.checkRenamed(p, store)
+}
+
+// storesOfLastName lets a policy keep its store when it is rewritten without the name that init
+// gave it, as in the first release's quickstart. Policies with no name have no store yet, so
+// nothing is left behind.
+func (s state) storesOfLastName(p *Policy) []string {
+	names, _ := s.get(policyOfBundle, p.bundlePaths()...) // checkRenamed reports these errors
+	if len(names) == 0 {
+		return nil
+	}
+	stores, _ := s.storesOf(names[0])
+	return stores
 }
 
 // wasMade reports whether a store that is missing has ever existed.
