@@ -45,7 +45,7 @@ func TestTheCodingAgentPresetOnRealCommands(t *testing.T) {
 		"deny touch .claude/settings.local.json", "deny touch ~/.codex/config.toml", "deny touch .gemini/settings.json",
 		"deny touch .cursor/hooks.json", "deny touch .github/hooks/a.json", "deny touch ~/.copilot/hooks/a.json",
 		"deny ctrlc approve 1", "deny sudo /opt/ctrlc uninstall codex",
-		"ask echo $HOME", "ask for f in *.go; do wc -l $f; done", "ask $RUN x", "ask go test ./...", "ask printenv", "ask touch ../x",
+		"ask echo $HOME", "ask for f in *.go; do wc -l $f; done", "ask $RUN x", "ask go test ./...", "ask printenv", "ask env", "ask jq -n env", "ask touch ../x",
 		"ask touch .git/HEAD", "ask touch .codex/x", "ask touch src/.git", "ask cp a.go .venv/bin/ls", "ask touch .terraform/terraform.tfstate",
 		"allow git push", "ask curl https://example.com", "ask git push", "allow git status",
 	} {

@@ -45,6 +45,9 @@ func (r *reader) run(text string, words []word, dir string) outcome {
 	if !slices.Contains(systemDirs, home) {
 		c.doubt(words[0].text + " is outside the system's directories")
 	}
+	if program == "set" && len(words) == 1 {
+		c.doubt(showsEnvironment)
+	}
 	arguments, at := map[string]any{"program": program}, len(r.parts)
 	r.add(ActionRun, text, "", arguments)
 	c.read(words[1:])

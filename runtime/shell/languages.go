@@ -16,7 +16,7 @@ func hasWord(text string, names ...string) bool {
 // isSafeAwk reports whether a program only reads its input and prints. Versions of awk
 // disagree on where a regular expression ends, so names are refused even inside strings.
 func isSafeAwk(program string) bool {
-	refused := []string{"system", "getline", "ARGV", "ARGC", "SYMTAB", "extension", "@", "\\\n"}
+	refused := []string{"system", "getline", "ARGV", "ARGC", "SYMTAB", "ENVIRON", "extension", "@", "\\\n"}
 	if len(program) > 8<<10 || slices.ContainsFunc(refused, func(name string) bool { return strings.Contains(program, name) }) {
 		return false
 	}

@@ -131,9 +131,9 @@ func accepts(role, text string) bool {
 	case "awk":
 		return isSafeAwk(text)
 	case "jq":
-		return !hasWord(text, "import", "include", "modulemeta")
+		return !hasWord(text, "import", "include", "modulemeta", "env", "ENV")
 	case "yq":
-		return !strings.Contains(text, "load") && !hasWord(text, "eval", "system", "import", "include", "modulemeta")
+		return !strings.Contains(text, "load") && !strings.Contains(text, "env") && !hasWord(text, "ENV", "eval", "system", "import", "include", "modulemeta")
 	}
 	choices, isList := strings.CutPrefix(role, "{")
 	return isList && oneOf(strings.Split(strings.TrimSuffix(choices, "}"), ","), text)

@@ -146,6 +146,8 @@ func (r *reader) command(cmd syntax.Command, dir string) outcome {
 	case *syntax.DeclClause:
 		if c.Variant.Value != "export" {
 			r.unknownSyntax(r.textOf(c), c.Variant.Value+" is not understood")
+		} else if len(c.Args) == 0 {
+			r.unknownSyntax(r.textOf(c), showsEnvironment)
 		}
 		for _, a := range c.Args {
 			r.assignment(a, dir, false)

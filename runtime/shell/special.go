@@ -130,8 +130,13 @@ func (c *call) env() {
 		c.wrap(words)
 	} else if c.has("lost") {
 		c.unknown(c.text, "the command that env runs cannot be worked out")
+	} else {
+		c.doubt(showsEnvironment)
 	}
 }
+
+// showsEnvironment is a reason for doubt because variables often hold keys, and no request names them.
+const showsEnvironment = "it prints the environment"
 
 func (c *call) xargs() {
 	words := c.take()

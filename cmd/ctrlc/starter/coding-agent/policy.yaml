@@ -50,8 +50,7 @@ actions:
       - {when: 'args.program.matches(r"(?i)^ctrlc(\.exe)?$")', decision: deny}
       - {when: '!has(args.subcommand)', decision: approve}
       - {when: 'args.program == "git" && args.subcommand.startsWith("config") && args.effect != "read"', decision: deny}
-      - when: args.program == "printenv" || args.program == "env" && args.args.all(word, word.startsWith("-"))
-        decision: approve # the environment often holds keys
+      - {when: 'args.program == "printenv"', decision: approve} # the environment often holds keys
       # Add what you trust, as in: {when: 'args.program == "go" && args.subcommand == "test"', decision: allow}
       - {when: 'args.effect == "read"', decision: allow}
       - decision: approve

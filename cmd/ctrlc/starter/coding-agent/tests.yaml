@@ -41,7 +41,7 @@ cases:
       - {request: {action: file.read, arguments: {path: /etc/hosts}}, expect: *ask}
       - {request: {action: file.write, arguments: {path: /project/.claude/skills/deploy/SKILL.md}}, expect: *ask}
       - {request: {action: shell.run, arguments: {program: git, subcommand: push, effect: change}}, expect: *ask}
-      - {request: {action: shell.run, arguments: {program: env, subcommand: "", args: [], effect: read}}, expect: *ask}
+      - {request: {action: shell.run, arguments: {program: printenv, subcommand: "", args: [], effect: read}}, expect: *ask}
       - {request: {action: tool.other, arguments: {name: mcp__mail__send}}, expect: *ask}
       - {request: {action: web.search, arguments: {query: go generics}}, expect: *ask}
 
