@@ -1,11 +1,8 @@
 package compat
 
 import (
-	"bytes"
 	"fmt"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"slices"
 
 	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/wire"
 )
@@ -22,18 +19,22 @@ func OlderResult(result wire.Object, client, server string) wire.Object {
 	} else if structured != nil && !isObject(structured) {
 		result = replace(result, "structuredContent", wire.Object{}.With("result", structured).JSON())
 	}
-	var content []jsontext.Value
-	if text := result.Get("content"); server <= client || text != nil && json.Unmarshal(text, &content, wire.Tolerant) != nil {
+	if server <= client {
 		return result
 	}
-	var blocks [][]byte
-	for _, block := range content {
-		blocks = append(blocks, olderBlock(block, client))
+	content := result.Get("content")
+	blocks, isList := wire.Items(content)
+	isNew := func(block []byte) bool { return !knows(client, wire.TextIn(block, "type")) }
+	if !isList && content != nil && string(content) != "null" || blocks != nil && !slices.ContainsFunc(blocks, isNew) {
+		return result
+	}
+	for i, block := range blocks {
+		blocks[i] = olderBlock(block, client)
 	}
 	if blocks == nil && structured != nil && (!isObject(structured) || client < "2025-06-18") {
 		blocks = append(blocks, textBlock(string(structured)))
 	}
-	return replace(result, "content", fmt.Appendf(nil, "[%s]", bytes.Join(blocks, []byte(","))))
+	return replace(result, "content", wire.List(blocks))
 }
 
 // OlderPrompt adapts a prompt's messages as [OlderResult] does a tool's content.
@@ -48,14 +49,17 @@ func OlderPrompt(result wire.Object, client, server string) wire.Object {
 	return replace(result, "messages", wire.List(messages))
 }
 
+func knows(client, kind string) bool {
+	first, exists := firstVersion[kind]
+	return exists && first <= client
+}
+
 func olderBlock(text []byte, client string) []byte {
-	block, _ := wire.ParseObject(text) // as far as it can be read
-	kind := block.Text("type")
-	switch first, known := firstVersion[kind]; {
-	case known && first <= client:
+	switch kind := wire.TextIn(text, "type"); {
+	case knows(client, kind):
 		return text
 	case kind == "audio": // which as text would only fill the model's context
-		return textBlock(fmt.Sprintf("Audio of type %q is left out, since this client's version of MCP has none.", block.Text("mimeType")))
+		return textBlock(fmt.Sprintf("Audio of type %q is left out, since this client's version of MCP has none.", wire.TextIn(text, "mimeType")))
 	}
 	return textBlock(string(text))
 }

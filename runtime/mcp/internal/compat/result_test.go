@@ -15,6 +15,9 @@ func TestAResultHasOnlyWhatTheClientsVersionKnows(t *testing.T) {
 		{"2025-03-26", `{"content":[` + audio + `,` + link + `]}`, audio + `,{"type":"text","text":"{\"type\":\"resource_link\",\"uri\":\"file:///a\"`},
 		{"2024-11-05", `{"content":[` + audio + `]}`, `[{"type":"text","text":"Audio of type \"audio/wav\" is left out`},
 		{"2025-03-26", `{"structuredContent":{"n":1.0}}`, `"content":[{"type":"text","text":"{\"n\":1.0}"}]`},
+		{"2025-03-26", `{"content":[ {"text":"a","type":"text"} , 7 ]}`, `[{"text":"a","type":"text"},{"type":"text","text":"7"}]`},
+		{"2025-03-26", `{"content":"a"}`, `{"content":"a"}`},
+		{"2025-03-26", `{"content":null}`, `{"content":[]}`},
 		{"2025-11-25", `{"content":[],"structuredContent":null}`, `{"content":[]}`},
 	} {
 		result, _ := wire.ParseObject([]byte(c[1]))

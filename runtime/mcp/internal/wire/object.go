@@ -29,13 +29,21 @@ func ParseObject(data []byte) (Object, error) {
 	return o, err
 }
 
+// TextIn is [Object.Text] for an object that is not split. It reads no further than the key.
+func TextIn(data []byte, key string) string {
+	s := newSplitter(data, Tolerant)
+	s.last = key
+	o, _ := s.object("") // as far as it can be read
+	return o.Text(key)
+}
+
 // Tolerant accepts repeated keys and invalid UTF-8, as JavaScript clients do.
 var Tolerant = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // split returns the members of an object and, in the same pass, those of its member within.
 // After an error it returns the members that came before.
 func split(data []byte, within string, options ...jsontext.Options) (outer, inner Object, err error) {
-	s := splitter{Decoder: jsontext.NewDecoder(bytes.NewBuffer(data), options...), data: data}
+	s := newSplitter(data, options...)
 	outer, err = s.object(within)
 	if err == nil && len(bytes.Trim(data[s.InputOffset():], " \t\r\n")) > 0 {
 		err = errors.New("something follows the object")
@@ -47,6 +55,16 @@ type splitter struct {
 	*jsontext.Decoder
 	data  []byte
 	inner Object
+	last  string // if set, the key after which to stop
+}
+
+func newSplitter(data []byte, options ...jsontext.Options) *splitter {
+	return &splitter{Decoder: jsontext.NewDecoder(bytes.NewBuffer(data), options...), data: data}
+}
+
+// since returns the value that was read last, given the offset before it.
+func (s *splitter) since(start int64) []byte {
+	return bytes.TrimLeft(s.data[start:s.InputOffset():s.InputOffset()], ":, \t\r\n")
 }
 
 func (s *splitter) object(within string) (Object, error) {
@@ -74,7 +92,9 @@ func (s *splitter) object(within string) (Object, error) {
 		if err != nil {
 			return o, err
 		}
-		o = append(o, Member{key, bytes.TrimLeft(s.data[start:s.InputOffset():s.InputOffset()], ": \t\r\n")})
+		if o = append(o, Member{key, s.since(start)}); s.last != "" && key == s.last {
+			return o, nil
+		}
 	}
 	_, err := s.ReadToken()
 	return o, err
@@ -142,10 +162,25 @@ func List(items [][]byte) []byte {
 	return slices.Concat([]byte{'['}, bytes.Join(items, []byte{','}), []byte{']'})
 }
 
+// Items splits a JSON list. The result shares its memory.
+func Items(list []byte) (items [][]byte, isList bool) {
+	s := newSplitter(list, Tolerant)
+	if first, _ := s.ReadToken(); first.Kind() != '[' {
+		return nil, false
+	}
+	for s.PeekKind() != ']' {
+		start := s.InputOffset()
+		if _, err := s.ReadValue(); err != nil {
+			return nil, false
+		}
+		items = append(items, s.since(start))
+	}
+	return items, true
+}
+
 // Objects returns the objects in a JSON list, each as far as it can be read.
 func Objects(list []byte) (objects []Object) {
-	var items []jsontext.Value
-	_ = json.Unmarshal(list, &items, Tolerant) // anything else has none
+	items, _ := Items(list) // anything else has none
 	for _, item := range items {
 		o, _ := ParseObject(item)
 		objects = append(objects, o)
