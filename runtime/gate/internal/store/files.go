@@ -5,7 +5,6 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
-	"syscall"
 )
 
 const markSuffix = ".seq"
@@ -39,6 +38,7 @@ type sqliteFiles struct {
 	// log and the shared memory, so those two are known only during a session.
 	db, wal, shm *fileState
 	sessions     int
+	markFile     *os.File // open from the first commit until the last session ends
 	// walShrinks counts the times that the write-ahead log has shrunk. A backup tool may
 	// have emptied it safely, which only a new connection can tell.
 	walShrinks int
@@ -61,7 +61,8 @@ func (f *sqliteFiles) attach() (err error) {
 
 func (f *sqliteFiles) detach() {
 	if f.sessions--; f.sessions == 0 {
-		f.wal, f.shm = nil, nil
+		_ = f.markFile.Close() // it may be nil
+		f.wal, f.shm, f.markFile = nil, nil, nil
 	}
 }
 
@@ -112,11 +113,11 @@ func (f *sqliteFiles) committed(m *Meta) {
 		f.wal = wal
 	}
 	// The commit stands whether or not this works. It needs no sync, because a mark that
-	// is behind the store does no harm. O_NONBLOCK spares Go four system calls.
-	if file, err := os.OpenFile(f.path+markSuffix, os.O_WRONLY|os.O_CREATE|syscall.O_NONBLOCK, 0o600); err == nil {
-		_, _ = file.WriteString(mark{m.ID(), m.Seq}.String())
-		_ = file.Close()
+	// is behind the store does no harm.
+	if f.markFile == nil {
+		f.markFile, _ = os.OpenFile(f.path+markSuffix, os.O_WRONLY|os.O_CREATE, 0o600)
 	}
+	_, _ = f.markFile.WriteAt([]byte(mark{m.ID(), m.Seq}.String()), 0)
 }
 
 // A mark is a store's id and the end of its log, kept in a file of its own. A database
