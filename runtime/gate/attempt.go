@@ -38,6 +38,8 @@ type attempt struct {
 	decider      *attempt         // the step with the strictest verdict
 	ownDecision  runtime.Decision // before those of the parts were added
 
+	keptBy *policy // in a shadow's trial, the policy in force, which the state is kept for
+
 	otherRequests []runtime.Request   // the call with its paths resolved
 	links         map[string][]string // what each of those paths was resolved to
 }
@@ -61,40 +63,17 @@ func escapeName(name string) string {
 	return quoted[1 : len(quoted)-1]
 }
 
-// run takes a call through the gate's checks, in the order that their refusals are documented.
+// run decides a call, and reserves or logs what follows from that.
 func (a *attempt) run() *Refusal {
-	a.event = a.who.callEvent(a.policy, a.action)
-	if refusal := a.checkRequest(); refusal != nil {
-		if a.isPart {
-			refusal = a.refusedBy(a, refusal)
-		}
-		return a.deny(refusal)
-	}
-	if refusal := a.checkParts(); refusal != nil {
-		return a.deny(refusal)
-	}
-	if a.isRepeat() {
+	refusal := a.check()
+	switch {
+	case refusal == errRepeat:
 		return nil
-	}
-	if refusal := a.loadTask(); refusal != nil {
+	case refusal == errNeedsAnalysis, refusal == errBacklog:
 		return refusal
-	}
-	a.observing = a.isObserved()
-	refusal := a.decideAll()
-	if refusal == errNeedsAnalysis || refusal == errBacklog {
-		return refusal
-	}
-	a.addDefaults()
-	if a.observing && !isRefusedEvenWhenObserving(refusal) {
+	case a.runsAnyway(refusal):
 		return a.observe(refusal)
-	}
-	if refusal == nil {
-		refusal = a.findWrites()
-	}
-	if refusal == nil {
-		refusal = a.checkState()
-	}
-	if refusal == nil {
+	case refusal == nil:
 		refusal = a.checkApproval()
 	}
 	switch {
@@ -107,6 +86,45 @@ func (a *attempt) run() *Refusal {
 	return a.deny(refusal)
 }
 
+// check takes a call through the checks that come before its approval, in the order that their
+// refusals are documented. A shadow's trial takes the same ones. An observed call stops once it is decided.
+func (a *attempt) check() *Refusal {
+	a.event = a.who.callEvent(a.policy, a.action)
+	if refusal := a.checkRequest(); refusal != nil && a.isPart {
+		return a.refusedBy(a, refusal)
+	} else if refusal != nil {
+		return refusal
+	}
+	if refusal := a.checkParts(); refusal != nil {
+		return refusal
+	}
+	if a.isRepeat() {
+		return errRepeat
+	}
+	if refusal := a.loadTask(); refusal != nil {
+		return refusal
+	}
+	a.observing = a.isObserved()
+	refusal := a.decideAll()
+	if refusal == errNeedsAnalysis || refusal == errBacklog {
+		return refusal
+	}
+	a.addDefaults()
+	if refusal != nil || a.observing {
+		return refusal
+	}
+	if refusal := a.findWrites(); refusal != nil {
+		return refusal
+	}
+	if refusal := a.checkKept(); refusal != nil {
+		return refusal
+	}
+	if refusal := a.checkEffect(); refusal != nil {
+		return refusal
+	}
+	return a.checkBudgets()
+}
+
 // decideAll has the evaluator decide each reading of the call and of its parts.
 func (a *attempt) decideAll() *Refusal {
 	refusal := a.decideReadings()
@@ -114,14 +132,6 @@ func (a *attempt) decideAll() *Refusal {
 		refusal = a.decideParts(refusal)
 	}
 	return refusal
-}
-
-// checkState refuses a call whose effect key is taken, or whose charges do not fit.
-func (a *attempt) checkState() *Refusal {
-	if refusal := a.checkEffect(); refusal != nil {
-		return refusal
-	}
-	return a.checkBudgets()
 }
 
 // checkRequest makes the checks that come before the policy's. They hold in observe mode too:
@@ -139,8 +149,10 @@ func (a *attempt) checkRequest() *Refusal {
 	return a.paths.protected
 }
 
-func isRefusedEvenWhenObserving(r *Refusal) bool {
-	return r != nil && (r.Reason == runtime.InvalidRequest || r.Reason == AgentSuspended || r.Reason == runtime.AuthorityEscalation && r.Dimension != "")
+// runsAnyway reports whether observe mode lets the call run, given what [attempt.check] returned.
+func (a *attempt) runsAnyway(r *Refusal) bool {
+	isAlwaysRefused := r != nil && (r.Reason == runtime.InvalidRequest || r.Reason == AgentSuspended || r.Reason == runtime.AuthorityEscalation && r.Dimension != "")
+	return a.observing && !isAlwaysRefused
 }
 
 func (a *attempt) deny(refusal *Refusal) *Refusal {

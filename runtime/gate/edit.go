@@ -267,7 +267,9 @@ func isWrittenBy(f *lang.Fact, actions []string) bool {
 // loadTask reads the principal's task, and brings it under the policy. A dry run does so too,
 // or a capability that it has shown as lost could come back.
 func (a *attempt) loadTask() *Refusal {
-	if a.who.Task == "" {
+	if a.keptBy != nil && !a.borrowTask(a.keptBy) {
+		return errUnkeptTask
+	} else if a.keptBy != nil || a.who.Task == "" {
 		return nil
 	}
 	if a.task = a.txn.task(a.who.Task); a.task == nil || a.task.Ended {

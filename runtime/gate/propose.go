@@ -131,6 +131,9 @@ var (
 	errSwapped       = &Refusal{Reason: "swapped"}
 )
 
+// errRepeat tells [attempt.run] that a hook has been asked about this call already.
+var errRepeat = &Refusal{Reason: "repeat"}
+
 func (h *Host) propose(ctx context.Context, p *proposal, request runtime.Request, options []Option) error {
 	for _, option := range options {
 		option(p)

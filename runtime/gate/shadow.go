@@ -105,40 +105,24 @@ func (s *shadow) try(ctx context.Context, h *Host, given proposal, candidate *po
 	})
 }
 
-// try takes the steps of [attempt.run] that only read, on the state that the policy in force has kept.
+// try checks a call on the state that the policy in force has kept.
 func (a *attempt) try(inForce *policy) trial {
 	if a.hasOverdue() {
 		return trial{unknown: "state"}
 	}
-	a.event = a.who.callEvent(a.policy, a.action)
-	refusal := a.checkRequest()
-	if refusal == nil {
-		refusal = a.checkParts()
-	}
-	if refusal != nil {
-		return trial{reason: refusal.Reason}
-	} else if !a.borrowTask(inForce) {
-		return trial{unknown: "task"}
-	}
-	a.observing = a.isObserved()
-	refusal = a.decideAll()
-	switch {
+	a.keptBy = inForce
+	switch refusal := a.check(); {
 	case refusal == errNeedsAnalysis:
 		return trial{unknown: "analyzer"}
-	case a.observing && !isRefusedEvenWhenObserving(refusal):
+	case a.runsAnyway(refusal):
 		return trial{verdict: runtime.Allow, reason: lang.Observe.String()}
 	case a.readsUnkeptFact(inForce):
 		return trial{unknown: "facts"}
-	case refusal == nil && a.hasUnkeptEffect(inForce):
-		return trial{unknown: "effect"}
-	case refusal == nil && a.hasUnkeptBudget(inForce):
-		return trial{unknown: "budget"}
-	case refusal == nil:
-		refusal = a.checkState()
-	}
-	if refusal == errBacklog {
+	case refusal == errBacklog:
 		return trial{unknown: "state"}
-	} else if refusal != nil {
+	case refusal == errUnkeptTask, refusal == errUnkeptEffect, refusal == errUnkeptBudget:
+		return trial{unknown: refusal.Reason}
+	case refusal != nil:
 		return trial{reason: refusal.Reason}
 	}
 	return trial{verdict: a.decision.Verdict, reason: a.decision.Reason}

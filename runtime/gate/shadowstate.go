@@ -11,6 +11,26 @@ import (
 
 // This file says when what is kept for the policy in force is not enough to answer for a candidate.
 
+// These end a trial. Their reasons are the ones that the log gives for an unknown answer.
+var (
+	errUnkeptTask   = &Refusal{Reason: "task"}
+	errUnkeptEffect = &Refusal{Reason: "effect"}
+	errUnkeptBudget = &Refusal{Reason: "budget"}
+)
+
+// checkKept ends a trial whose effect keys or budgets are not kept. A real call always passes.
+func (a *attempt) checkKept() *Refusal {
+	switch {
+	case a.keptBy == nil:
+		return nil
+	case a.hasUnkeptEffect(a.keptBy):
+		return errUnkeptEffect
+	case a.hasUnkeptBudget(a.keptBy):
+		return errUnkeptBudget
+	}
+	return nil
+}
+
 // missingInput names what the caller, who knew only the policy in force, would have given
 // differently under a candidate. It is empty if there is nothing.
 func (p *proposal) missingInput(candidate *policy, hook *hookCall) string {
