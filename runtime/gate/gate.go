@@ -71,7 +71,7 @@ type Config struct {
 	Misfit func(action, why string)
 	// Record is given each call that is decided, with its arguments, and the start of its conversation.
 	// Where the policy depends on how a call ends, it is later given that too, with a nil start.
-	// It is called concurrently and after the decision, which it cannot change.
+	// It is called concurrently and after the decision, which it cannot change. Nor may it change the lines.
 	Record func(start *trace.Line, line trace.Line)
 
 	CommitmentTTL time.Duration // to redeem a commitment; one minute by default
@@ -103,6 +103,8 @@ type Host struct {
 	templates   sync.Map               // digest → *lang.TaskTemplate
 	revocations atomic.Pointer[revocations]
 	delegations delegationIndexes
+
+	recordedFacts recordedFacts
 
 	superseded    chan struct{}
 	noticedSerial atomic.Int64 // the last one that superseded was signalled for

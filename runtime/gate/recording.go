@@ -132,28 +132,8 @@ func (a *attempt) tracedStart(ctx context.Context) *trace.Start {
 	if len(start.Labels) == 0 {
 		start.Labels = nil
 	}
-	start.Facts = a.host.givenFacts(ctx, a.policy.Program(), a.task)
+	start.Facts = a.taskFacts(ctx)
 	return start
-}
-
-// givenFacts reads a task's "given: task" facts. Without them the start is still worth recording.
-func (h *Host) givenFacts(ctx context.Context, p *lang.Program, task *Task) (given map[string]any) {
-	if !slices.ContainsFunc(p.Facts, func(f lang.Fact) bool { return f.Given == lang.GivenTask }) {
-		return nil
-	}
-	_ = h.view(ctx, func(t *txn) *Refusal {
-		given = map[string]any{}
-		facts := t.factsOf(task)
-		for i := range p.Facts {
-			if f := &p.Facts[i]; facts != nil && f.Given == lang.GivenTask {
-				if v := facts.Known(f); !v.IsZero() {
-					given[f.Name] = v.Interface()
-				}
-			}
-		}
-		return nil
-	})
-	return jsonData(given)
 }
 
 // dependsOnOutcome reports whether later decisions depend on when and how a call ends.

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"crypto/ed25519"
+	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -115,6 +117,52 @@ func TestReplayOfARecordingGivesTheGatesDecisions(t *testing.T) {
 		}
 		if want := strings.Fields("deny allow allow approve allow deny allow allow approve deny allow deny deny deny"); !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", mode, got, want)
+		}
+	}
+}
+
+func TestARecordingReadsGivenFactsOnlyWhenTheyChange(t *testing.T) {
+	const policy = `schema: ctrlc.policy/v1
+facts:
+  request: {given: task, type: {type: string}}
+  orders: {keep: all, type: {type: string}, from: [{actions: [get], value: args.id}]}
+actions: {get: {decision: allow}}
+tasks: {chat: {ttl: PT1H, agents: [clerk], ceiling: {all: {actions: [get]}}}}
+`
+	ctx, compiled := t.Context(), compiler.Compile([]compiler.Source{{Path: "p.yaml", Data: []byte(policy)}}, compiler.Options{})
+	if compiled.Bundle == nil {
+		t.Fatal(compiled.Diagnostics)
+	}
+	var given []map[string]any
+	_, key, _ := ed25519.GenerateKey(nil)
+	host, err := gate.Open(ctx, gate.Config{Store: filepath.Join(t.TempDir(), "store"), Key: key, Bundle: compiled.Bundle, Record: func(start *trace.Line, _ trace.Line) {
+		if start != nil {
+			given = append(given, start.Start.Facts)
+		}
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer host.Close()
+	for _, first := range []string{"a", "b"} {
+		task, err := host.Dispatcher(gate.Actor{Name: "dispatcher"}).Start(ctx, "chat", nil, gate.Facts(map[string]any{"request": first}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		who := gate.Principal{Agent: "clerk", Task: task.Graph}
+		get := func(id string) error {
+			_, err := host.Gate().Execute(ctx, who, runtime.Request{Action: "get", Arguments: map[string]any{"id": id}}, func(context.Context, gate.Operation) (any, error) { return nil, nil })
+			return err
+		}
+		given = nil
+		if err := errors.Join(get("1"), get("2"), host.Hook(gate.Actor{Name: "client"}).Prompt(ctx, who, "more", true), get("3")); err != nil {
+			t.Fatal(err)
+		}
+		if given[0]["request"] != first || given[2]["request"] != first+"\nmore" {
+			t.Errorf("the starts have %v", given)
+		}
+		if reflect.ValueOf(given[0]).Pointer() != reflect.ValueOf(given[1]).Pointer() {
+			t.Error("the second call read the facts again")
 		}
 	}
 }
