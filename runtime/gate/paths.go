@@ -63,6 +63,8 @@ func (h *Host) resolvePaths(ctx context.Context, p *proposal) (s resolvedPaths, 
 	if p.call.operation.Action == shell.ActionRun {
 		mayChange = p.call.completed.Get("effect").Text() != "read"
 	}
+	// mkdir leaves a directory that exists as it is, and a new one holds no settings.
+	onlyMakes := p.call.operation.Action == shell.ActionWrite && strings.HasPrefix(p.text, "mkdir ")
 	for _, m := range found.list {
 		places, failure := finder.Places(m.text)
 		bare := strings.Trim(m.text, " \t\r\n\"'")
@@ -72,7 +74,7 @@ func (h *Host) resolvePaths(ctx context.Context, p *proposal) (s resolvedPaths, 
 		}
 		err := own.check(places, m.replaces && !p.showsWritesOf(m.argument))
 		if err == nil && own.settings != nil && mayChange {
-			err = own.settings.checkChange(places, m.replaces, p.dirs)
+			err = own.settings.checkChange(places, m.replaces && !onlyMakes, p.dirs)
 		}
 		// The tool may take a relative path from a directory that the gate was not told of.
 		exists := func(p localpath.Place) bool { return p.Info != nil }
