@@ -177,7 +177,7 @@ func (g *toolboxGateway) waiting(tool, arguments string) (call, approval string)
 	call = g.begin(tool, arguments)
 	g.until(notice, func() bool { return len(g.stderr.with(notice)) > before })
 	approval = anyApproval.FindString(g.stderr.with(notice)[before])
-	g.has(g.await("waiting for the approval "+approval), `"progressToken":"mine"`, "approvals approve")
+	g.has(g.await("waiting for approval "+approval), `"progressToken":"mine"`, "approvals approve")
 	return call, approval
 }
 

@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -48,5 +49,41 @@ func TestRunOutlivesAClosedStandardError(t *testing.T) {
 	cmd.Stderr = closed
 	if out, err := cmd.Output(); err != nil || string(out) != "sent\n" {
 		t.Errorf("got %q, %v", out, err)
+	}
+}
+
+func TestADirectoryForSettingsMayBeMadeButNotReplaced(t *testing.T) {
+	f := newFleet(t, toolboxPolicy+"  file.write: {decision: allow}\n  file.read: {decision: allow}\n  shell.run: {decision: allow}\n").startServer("--role", "runner=laptop")
+	for _, flags := range [][]string{{"--bundle", f.path("policy.bundle"), "--as", "bot"}, f.gateFlags()} {
+		for i, line := range []string{
+			"allow mkdir .github", "allow mkdir -p .claude .github/hooks && touch .github/a.yml",
+			"deny mkdir .github/hooks/ctrlc.json", "deny mkdir a && mv a .github", "deny mkdir $(mv a .github)", "deny mkdir a; ln -s a .claude",
+			`deny mkdir() { mv a .github; }; mkdir .github`,
+		} {
+			want, command, _ := strings.Cut(line, " ")
+			event := fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":"s","tool_use_id":"%d","cwd":%q,"tool_name":"Bash","tool_input":{"command":%q}}`, i, f.project, command)
+			reply := f.onLaptop(0, event, append([]string{"hook", "claude-code"}, flags...)...)
+			if !strings.Contains(reply, `"permissionDecision":"`+want+`"`) || want == "deny" && !strings.Contains(reply, "protected_file") {
+				t.Errorf("%s %s: got %s", flags[0], line, reply)
+			}
+		}
+	}
+}
+
+func TestEveryAdapterSaysTheSameOfACallThatWaits(t *testing.T) {
+	f := newFleet(t, toolboxPolicy+"  file.write: {decision: approve}\n").startServer("--role", "runner=laptop")
+	same := regexp.MustCompile(`ctrlc: waiting for approval apr_\w+(\n|\\n)Nothing ran \(approval_required\)\. Ask a person.*(\n|\\n)An? \w+ must run:`)
+	event := fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":"s","tool_use_id":"1","cwd":%q,"tool_name":"Write","tool_input":{"file_path":"a"}}`, f.project)
+	f.must(os.WriteFile(f.project+"/request.json", []byte(`{"action":"file.write","arguments":{"path":"/a"}}`), 0o600))
+	for _, flags := range [][]string{{"--bundle", f.path("policy.bundle"), "--as", "bot"}, f.gateFlags()} {
+		for _, said := range []string{
+			f.connectWith("{}", flags).call("pay", `{"n":1}`),
+			f.onLaptop(0, event, append([]string{"hook", "claude-code", "--no-ask"}, flags...)...),
+			f.onLaptop(exitWaiting, "", slices.Concat([]string{"run", "request.json"}, flags, []string{"--", "true"})...),
+		} {
+			if !same.MatchString(said) {
+				t.Errorf("with %s: %s", flags[0], said)
+			}
+		}
 	}
 }

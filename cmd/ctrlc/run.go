@@ -92,11 +92,11 @@ func (f *runFlags) run(ctx context.Context, requestPath string, argv []string) e
 			stop() // the outcome is recorded, and releasing output may block
 			return f.conclude(command, refusal, err)
 		}
-		next := "\n" + refusal.Advice()
-		if commands := refusal.CommandLines(f.host != nil, f.howToApproveHere); commands != "" {
-			next = refusal.LinkLine() + commands
+		wording := gate.Wording{HowToApprove: f.howToApproveHere, IsLocal: f.host != nil}
+		if f.wait {
+			wording.Advice = gate.AdviceKeptOpen
 		}
-		fmt.Fprintln(stderr, refusal.Waiting()+next)
+		fmt.Fprintln(stderr, refusal.Message(wording))
 		if f.wait {
 			line := progress.Start(stderr, "waiting")
 			err = g.Wait(ctx, f.who.Principal, refusal.Approval)

@@ -58,7 +58,7 @@ func TestInABrowser(t *testing.T) {
 	b.press("Enter", 13, "\r")
 	b.await(`document.querySelector(".state.rejected") != null`)
 	refusal := r.call(gate.ApprovalRejected, "mail.send", mail)
-	if told := refusal.Message(""); !strings.Contains(told, "ask legal") {
+	if told := refusal.Message(gate.Wording{}); !strings.Contains(told, "ask legal") {
 		t.Errorf("the model is told %q", told)
 	}
 	if b.await(`{const s = document.createElement("script"); s.text = "window.ran = 1"; document.body.append(s); typeof ran}`) != "undefined" {

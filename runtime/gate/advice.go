@@ -10,47 +10,55 @@ import (
 // Advice that adapters also give for reasons of their own.
 const (
 	AdviceTryLater   = "Nothing ran. Try again later, and tell the user if it goes on."
+	AdviceKeptOpen   = "The call stays open for an answer."
 	AdviceDoNotRetry = "The policy does not allow this call. Do not retry it or reach the same effect another way; tell the user what you needed."
 )
 
-// Message returns what a model is told of a refusal: a line that says what happened, and one
-// that says what to do next. That is [Refusal.Advice] unless other advice is given.
-func (r *Refusal) Message(advice string) string {
-	shown, verb := *r, "denied"
+// Wording is what an adapter adds to a refusal's message. All of it is optional.
+type Wording struct {
+	// Headline and Advice replace the first line and the second.
+	Headline, Advice string
+	// HowToApprove returns the commands that answer a request for approval.
+	HowToApprove func(approval string) string
+	// IsLocal says that those commands take a typed name, which does not count where several must approve.
+	IsLocal bool
+}
+
+// Message returns what every adapter tells a model of a refusal: a line that says what happened,
+// one that says what to do next, and for a call that waits, how a person can answer it.
+func (r *Refusal) Message(w Wording) string {
+	return fmt.Sprintf("ctrlc: %s\n%s%s", cmp.Or(w.Headline, r.headline()), cmp.Or(w.Advice, r.Advice()), r.HowToAnswer(w))
+}
+
+func (r *Refusal) headline() string {
+	shown := *r
 	if r.IsFailure() || r.Ran {
 		shown.Err = nil // it may name hosts and paths
 	}
-	if r.Ran {
-		verb = "withheld"
-	} else if r.Reason == ApprovalRequired {
-		verb = "waiting"
+	switch {
+	case r.Ran:
+		return "withheld: " + shown.Error()
+	case r.Reason != ApprovalRequired:
+		return "denied: " + shown.Error()
+	case r.Progress != "":
+		return fmt.Sprintf("waiting for approval %s, which has %s approvals", r.Approval, r.Progress)
 	}
-	return fmt.Sprintf("ctrlc: %s: %v\n%s", verb, &shown, cmp.Or(advice, r.Advice()))
+	return "waiting for approval " + r.Approval // scripts take the id from the end of this line
 }
 
-// LinkLine returns a line with the link, to put after a sentence, or "" if there is no link.
-func (r *Refusal) LinkLine() string {
-	if r.Link == "" {
+// HowToAnswer returns the last lines of [Refusal.Message], each after a line break: the console's
+// link and the commands. It is empty unless the call waits for approval.
+func (r *Refusal) HowToAnswer(w Wording) (lines string) {
+	if r.Reason != ApprovalRequired || r.Ran {
 		return ""
 	}
-	return "\nA person can answer it at " + r.Link
-}
-
-// CommandLines returns what howToApprove says of the request, to put after a sentence. It is "" if
-// several people must approve at a local gate, where a name typed at a shell would not count.
-func (r *Refusal) CommandLines(isLocal bool, howToApprove func(approval string) string) string {
-	if howToApprove == nil || isLocal && r.Progress != "" {
-		return ""
+	if r.Link != "" {
+		lines = "\nA person can answer it at " + r.Link
 	}
-	return "\n" + howToApprove(r.Approval)
-}
-
-// Waiting returns the line that says which approval a call waits for.
-func (r *Refusal) Waiting() string {
-	if r.Progress != "" {
-		return fmt.Sprintf("ctrlc: waiting for approval %s, which has %s approvals", r.Approval, r.Progress)
+	if w.HowToApprove != nil && (!w.IsLocal || r.Progress == "") {
+		lines += "\n" + w.HowToApprove(r.Approval)
 	}
-	return "ctrlc: waiting for approval " + r.Approval
+	return lines
 }
 
 // IsFailure reports whether the gate could not do its work, as opposed to deciding against the call.
@@ -66,13 +74,13 @@ func (r *Refusal) Advice() string {
 	case r.Hint != "":
 		return "The policy needs that call first. Make it, and then try this one again. If it is still denied, tell the user."
 	case r.Progress != "":
-		return "Nothing ran. People other than the requester must sign in to the gate and approve it. Tell the user. Then repeat the call with the same arguments." + r.LinkLine()
+		return "Nothing ran (approval_required). People other than the requester must sign in to the gate and approve it. Tell the user. Then repeat the call with the same arguments."
 	case r.IsFailure():
 		return AdviceTryLater
 	}
 	switch r.Reason {
 	case ApprovalRequired:
-		return "Nothing ran. Ask a person to approve it, and do not do so yourself. Then repeat the call with the same arguments." + r.LinkLine()
+		return "Nothing ran (approval_required). Ask a person to approve it, and do not do so yourself. Then repeat the call with the same arguments."
 	case runtime.InvalidRequest, runtime.InvalidArguments:
 		return "Correct the arguments and call again."
 	case runtime.TaskInvalid, runtime.TaskExpired:

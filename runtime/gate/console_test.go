@@ -19,7 +19,7 @@ func TestTheAgentIsToldWhyACallWasRejected(t *testing.T) {
 		r.expect(r.Approver(staff).RejectWithReason(r.ctx, id, " ask\x1b legal "), "")
 		same(r, "logged", r.last(audit.ApprovalRejected).Note, "ask\x1b legal")
 		refusal := r.call(gate.ApprovalRejected, ann, ask("send"))
-		same(r, "told", strings.Contains(refusal.Message(""), `: the approver said "ask\x1b legal"`), true)
+		same(r, "told", strings.Contains(refusal.Message(gate.Wording{}), `: the approver said "ask\x1b legal"`), true)
 	})
 }
 
@@ -32,7 +32,7 @@ func TestARefusalLinksToAConsoleThatIsRunning(t *testing.T) {
 				want += refusal.Approval
 			}
 			same(r, "link", refusal.Link, want)
-			same(r, "advice", strings.HasSuffix(refusal.Advice(), " at "+want), want != "")
+			same(r, "advice", strings.HasSuffix(refusal.Message(gate.Wording{}), " at "+want), want != "")
 		}
 		linksTo("")
 		r.expect(other.AnnounceConsole(r.ctx, "mine/", true), "")

@@ -40,7 +40,7 @@ func TestTwoDifferentPeopleMustApprove(t *testing.T) {
 		r.expect(r.person("U1").Approve(r.ctx, id), gate.OwnRequest)
 		r.expect(through("lee", gate.Principal{Agent: "ann", User: "lee"}).Approve(r.ctx, id), gate.OwnCall)
 		waiting = r.call(gate.ApprovalRequired, ann, ask("two"))
-		same(r, "shown", strings.Contains(waiting.Message(""), id+`", 1 of 2 approvals`), true)
+		same(r, "shown", strings.Contains(waiting.Message(gate.Wording{}), id+", which has 1 of 2 approvals\n"), true)
 		same(r, "listed", r.pending()[0].Progress, "1 of 2")
 
 		r.expect(r.person("lee").Approve(r.ctx, id), "")
@@ -80,7 +80,7 @@ func TestTheModelIsToldWhereSeveralPeopleCanAnswer(t *testing.T) {
 	onEachStore(t, quorums, func(r *rig) {
 		r.expect(r.AnnounceConsole(r.ctx, "https://gate.example/", false), "")
 		waiting := r.call(gate.ApprovalRequired, ann, ask("two"))
-		same(r, "link", strings.HasSuffix(waiting.Message(""), " at https://gate.example/"+waiting.Approval), true)
+		same(r, "link", strings.HasSuffix(waiting.Message(gate.Wording{}), " at https://gate.example/"+waiting.Approval), true)
 	})
 }
 

@@ -20,20 +20,19 @@ var conversationAdvice = map[string]string{
 
 // explain says why a call is refused, in words that a model can act on.
 func (e *Event) explain(r *gate.Refusal, c Config) string {
-	if r.Reason == gate.ApprovalRequired {
-		return r.Waiting() + "\n" + r.Advice() + r.CommandLines(c.Host != nil, c.HowToApprove)
+	w := gate.Wording{HowToApprove: c.HowToApprove, IsLocal: c.Host != nil}
+	if w.IsLocal {
+		w.Advice = conversationAdvice[r.Reason]
 	}
-	bare, next := *r, r.Advice()
-	if c.Host != nil {
-		next = cmp.Or(conversationAdvice[r.Reason], next)
+	if r.Part != nil && r.Reason != gate.ApprovalRequired {
+		bare := *r
+		bare.Part = nil
+		w.Headline = "denied: " + e.describe(*r.Part, bare.Error())
+		if isIncomplete(r.Part.Request) && cmp.Or(w.Advice, r.Advice()) == gate.AdviceDoNotRetry {
+			w.Advice = "Part of this cannot be worked out before it runs. If you can, write it with plain paths and no variables or substitutions. Otherwise tell the user what you needed."
+		}
 	}
-	if bare.Part = nil; r.Part == nil {
-		return bare.Message(next)
-	}
-	if isIncomplete(r.Part.Request) && next == gate.AdviceDoNotRetry {
-		next = "Part of this cannot be worked out before it runs. If you can, write it with plain paths and no variables or substitutions. Otherwise tell the user what you needed."
-	}
-	return fmt.Sprintf("ctrlc: denied: %s\n%s", e.describe(*r.Part, bare.Error()), next)
+	return r.Message(w)
 }
 
 // question says why a person is asked.

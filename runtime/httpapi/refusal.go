@@ -108,5 +108,5 @@ func (x *exchange) message(r gate.Refusal, status int) string {
 	if !r.Ran && (status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout) {
 		advice = gate.AdviceTryLater
 	}
-	return strings.ToValidUTF8(r.Message(advice), "\uFFFD")
+	return strings.ToValidUTF8(r.Message(gate.Wording{Advice: advice}), "\uFFFD")
 }

@@ -96,7 +96,7 @@ func testRunnerRoutes(last *rig) {
 	r.finish(dana, r.begin(dana, "lookup").ok().has(`"wants_result":true`), "committed").ok()
 	r.begin(dana, "use").ok()
 	r.ask(dana, v1+"/calls/offers", `{"actions":["send","none"]}`).ok().has(`["send"]`)
-	id := r.begin(dana, "mail").forbidden(gate.ApprovalRequired).has("ctrlc: waiting: ").Get("approval").Text()
+	id := r.begin(dana, "mail").forbidden(gate.ApprovalRequired).has("ctrlc: waiting for approval apr_").Get("approval").Text()
 	r.ask(dana, v1+"/approvals/"+id+"/question", "").ok()
 	r.ask(dana, v1+"/approvals/"+id+"/answer", `{"approve":true}`).ok()
 	r.ask(dana, v1+"/approvals/"+id+"/wait", "").ok()

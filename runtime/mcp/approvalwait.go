@@ -3,7 +3,6 @@ package mcp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -57,11 +56,10 @@ func (c *call) getApproval(ctx context.Context, required *gate.Refusal, deadline
 		question, err = c.askClient(ctx, required)
 	}
 	if gate.Reason(err) == gate.ApprovalRequired && ctx.Err() == nil && time.Now().Before(deadline) {
-		advice := required.LinkLine() + g.howToApprove(required)
 		g.warn("a call of %q waits for the approval %s", c.action, required.Approval)
 		limited, cancel := context.WithDeadline(ctx, deadline)
 		defer cancel()
-		err = c.waitForAnswer(limited, required, advice)
+		err = c.waitForAnswer(limited, required, g.wording(gate.AdviceKeptOpen))
 	}
 	if ctx.Err() != nil { // nobody would get the result, so an approval is left for the next call
 		return nil, required
@@ -70,15 +68,11 @@ func (c *call) getApproval(ctx context.Context, required *gate.Refusal, deadline
 }
 
 // waitForAnswer sends progress until the request is answered. It returns required if ctx ends first.
-func (c *call) waitForAnswer(ctx context.Context, required *gate.Refusal, advice string) error {
+func (c *call) waitForAnswer(ctx context.Context, required *gate.Refusal, w gate.Wording) error {
 	for ctx.Err() == nil {
 		if token := c.meta["progressToken"]; token != nil && c.session != nil {
-			var count string
-			if required.Progress != "" {
-				count = ", which has " + required.Progress + " approvals"
-			}
 			_ = c.session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ // a client that has gone needs none
-				ProgressToken: token, Progress: c.progressSent, Message: fmt.Sprintf("ctrlc: waiting for the approval %s%s%s", required.Approval, count, advice),
+				ProgressToken: token, Progress: c.progressSent, Message: required.Message(w),
 			})
 			c.progressSent++
 		}
@@ -91,11 +85,6 @@ func (c *call) waitForAnswer(ctx context.Context, required *gate.Refusal, advice
 		}
 	}
 	return required
-}
-
-// howToApprove returns lines to put after a sentence, or nothing.
-func (g *Gateway) howToApprove(required *gate.Refusal) string {
-	return required.CommandLines(g.config.Host != nil, g.config.HowToApprove)
 }
 
 type presenceKey struct{}

@@ -93,7 +93,7 @@ func (c *call) elicit(ctx context.Context, required *gate.Refusal, form *sdk.Eli
 		answer, _ := c.session.Elicit(asking, form) // nil after an error
 		answers <- answer
 	}()
-	if err := c.waitForAnswer(asking, required, ""); gate.Reason(err) != gate.ApprovalRequired {
+	if err := c.waitForAnswer(asking, required, gate.Wording{Advice: gate.AdviceKeptOpen}); gate.Reason(err) != gate.ApprovalRequired {
 		return err
 	}
 	return c.recordAnswer(ctx, required, <-answers)

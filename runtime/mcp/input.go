@@ -79,7 +79,7 @@ func (b *backend) askDuring(ctx context.Context, c *call, ask upstream.Ask) (wir
 	answer, err := c.decideInput(asking, question{rand.Text(), ask.Method, params}, sources...)
 	if refusal, refused := errors.AsType[*gate.Refusal](err); refused { // the server is not told of the policy or the store
 		if refusal.Reason == gate.ApprovalRequired {
-			b.gateway.warn("%s", b.about(fmt.Sprintf("its request needs the approval %s%s", refusal.Approval, refusal.LinkLine()+b.gateway.howToApprove(refusal))))
+			b.gateway.warn("%s", b.about(fmt.Sprintf("its request needs the approval %s%s", refusal.Approval, refusal.HowToAnswer(b.gateway.wording("")))))
 		}
 		return nil, &jsonrpc.Error{Code: CodeRefused, Message: "ctrlc: denied: " + refusal.Reason}
 	} else if err != nil {
@@ -154,7 +154,7 @@ func (c *call) noteInputError(err error) {
 	if refusal, ok := errors.AsType[*gate.Refusal](err); ok {
 		text := "its request was denied: " + refusal.Reason
 		if refusal.Reason == gate.ApprovalRequired {
-			text = "its request needs the approval " + refusal.Approval + refusal.LinkLine() + c.gateway.howToApprove(refusal)
+			text = "its request needs the approval " + refusal.Approval + refusal.HowToAnswer(c.gateway.wording(""))
 		}
 		c.inputError.CompareAndSwap(nil, new(errors.New(text)))
 	}

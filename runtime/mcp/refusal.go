@@ -68,15 +68,20 @@ func (g *Gateway) describeRefusal(r *gate.Refusal) (text string, details wire.Ob
 	if r.Hint != "" {
 		details = details.With("hint", wire.Quote(shown.Hint))
 	}
+	w := g.wording(advice[r.Reason])
 	switch {
 	case r.Ran:
-		return shown.Message(""), details.With("ran", []byte("true"))
+		w.Advice, details = "", details.With("ran", []byte("true"))
 	case r.Reason == NoAnswer || r.Reason == ServerRequestRefused:
-		return fmt.Sprintf("ctrlc: no result: %v\n%s", &shown, advice[r.Reason]), details.With("ran", []byte("true"))
+		w.Headline, details = "no result: "+shown.Error(), details.With("ran", []byte("true"))
 	case r.Reason == gate.ApprovalRequired:
-		return shown.Message("") + g.howToApprove(r), details.With("approval", wire.Quote(r.Approval))
+		details = details.With("approval", wire.Quote(r.Approval))
 	}
-	return shown.Message(advice[r.Reason]), details
+	return shown.Message(w), details
+}
+
+func (g *Gateway) wording(advice string) gate.Wording {
+	return gate.Wording{Advice: advice, HowToApprove: g.config.HowToApprove, IsLocal: g.config.Host != nil}
 }
 
 // withoutRefusal removes [RefusalKey] from a server's result, so that a server cannot forge a refusal.

@@ -46,7 +46,7 @@ await test("the AI SDK's model is given results and refusals", async () => {
   assert.equal(seen.length, 3);
   assert.equal(seen[0], '{"type":"text","value":"10 of A for c2"}');
   assert.match(seen[1]!, /^{"type":"error-text","value":"ctrlc: denied: no_matching_rule.*Do not retry/);
-  assert.match(seen[2]!, /^{"type":"error-text","value":"ctrlc: waiting: approval_required.*apr_/);
+  assert.match(seen[2]!, /^{"type":"error-text","value":"ctrlc: waiting for approval apr_.*approval_required/);
 });
 
 await test("the AI SDK's signal ends a wait, and the approval is left for the next call", async () => {
