@@ -79,28 +79,27 @@ func (o *Operator) accountsOf(ctx context.Context, b store.Budget, holder string
 		} else if stored = t.Accounts.Of(t.budgetID(b), from, pageSize+1); len(stored) > pageSize {
 			stored, next = stored[:pageSize], stored[pageSize].Holder
 		}
-		for _, a := range stored {
-			if account := t.describeAccount(b, a); account.Used != "0" {
-				page = append(page, account)
-			}
-		}
-		return page, next
+		return slices.DeleteFunc(t.describeAccounts(b, stored...), func(a *Account) bool { return a.Used == "0" }), next
 	})
 }
 
-// describeAccount leaves lapsed charges where they are, so it works in a snapshot.
-func (t *txn) describeAccount(b store.Budget, a store.Account) *Account {
+// describeAccounts leaves lapsed charges where they are, so it works in a snapshot.
+func (t *txn) describeAccounts(b store.Budget, stored ...store.Account) (all []*Account) {
 	start := int64(math.MinInt64)
 	if b.Window > 0 {
 		start = t.now.UnixMicro() - b.Window*1e6
 	}
-	used, first := t.Accounts.Since(a, start, b.Distinct != "")
-	account := &Account{ID: a.ID, Budget: b.Name, Per: b.Per, Holder: a.Holder, Limit: b.Limit, Spent: used.Whole >= b.Limit, WindowSeconds: b.Window}
-	account.Used = strings.TrimSuffix(strings.TrimRight(fmt.Sprintf("%d.%0*d", used.Whole, runtime.MaxDecimalPlaces, used.Fraction), "0"), ".")
-	if b.Window > 0 && used != (store.Amount{}) {
-		account.FreesAt = first.Add(time.Duration(b.Window) * time.Second)
+	uses := t.Accounts.Since(stored, start, b.Distinct != "")
+	for _, a := range stored {
+		used := uses[a.ID].Total
+		account := &Account{ID: a.ID, Budget: b.Name, Per: b.Per, Holder: a.Holder, Limit: b.Limit, Spent: used.Whole >= b.Limit, WindowSeconds: b.Window}
+		account.Used = strings.TrimSuffix(strings.TrimRight(fmt.Sprintf("%d.%0*d", used.Whole, runtime.MaxDecimalPlaces, used.Fraction), "0"), ".")
+		if b.Window > 0 && used != (store.Amount{}) {
+			account.FreesAt = time.UnixMicro(uses[a.ID].First).UTC().Add(time.Duration(b.Window) * time.Second)
+		}
+		all = append(all, account)
 	}
-	return account
+	return all
 }
 
 func storedBudget(b *lang.Budget) store.Budget {

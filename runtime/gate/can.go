@@ -202,7 +202,7 @@ func (a *attempt) possibleCharges(action string, o *runtime.Outlook, held map[st
 func (a *attempt) applyAccounts(ability *Ability, charges []runtime.PossibleCharge) {
 	for _, c := range charges {
 		b := storedBudget(a.policy.Program().Budget(c.Budget))
-		account, countsCalls := a.describeAccount(b, a.account(b, c.Account)), b.Sum+b.Distinct == ""
+		account, countsCalls := a.describeAccounts(b, a.account(b, c.Account))[0], b.Sum+b.Distinct == ""
 		switch {
 		case account.Spent && countsCalls && c.IsCertain:
 			ability.refusedBy(Denied, &Refusal{Reason: BudgetExhausted, Budget: b.Name})

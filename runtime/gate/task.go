@@ -102,8 +102,9 @@ func (task *Task) Record() runtime.TaskState {
 type Acknowledgement = runtime.Acknowledgement
 
 // task returns a task as it stands now, or nil.
-func (t *txn) task(id string) *Task {
-	row := t.Tasks.Get(id)
+func (t *txn) task(id string) *Task { return t.taskOf(t.Tasks.Get(id)) }
+
+func (t *txn) taskOf(row *taskRow) *Task {
 	if row == nil {
 		return nil
 	}
@@ -120,7 +121,7 @@ func (t *txn) task(id string) *Task {
 		return nil
 	}
 	if t.ReadOnly && t.hasOverdue() { // a lapsed lease narrows the task before that is stored
-		for _, r := range t.runningCalls(id) {
+		for _, r := range t.runningCalls(task.Graph) {
 			if r.asOf(t.now).Lapsed {
 				t.narrowByResult(task, r, labelling{unclassified: r.Classify})
 			}

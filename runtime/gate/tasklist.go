@@ -43,9 +43,10 @@ func (t *txn) listTasks(filter TaskFilter, after store.TaskPosition) (page []*Li
 	if now := t.now.UnixMicro(); !filter.All && after.Ends < now {
 		after = store.TaskPosition{Ends: now}
 	}
-	for _, last = range t.Tasks.After(after, filter.Template, filter.Agent, pageSize) {
-		if task := t.task(last.ID); task != nil && (filter.All || !task.isOver(t.now)) {
-			page = append(page, &ListedTask{task.Graph, task.status(t.now), append([]string{}, t.Tasks.Agents(task.Graph)...), task.Record()})
+	for _, row := range t.Tasks.After(after, filter.Template, filter.Agent, pageSize) {
+		last = row.TaskPosition
+		if task := t.taskOf(row.Record); task != nil && (filter.All || !task.isOver(t.now)) {
+			page = append(page, &ListedTask{task.Graph, task.status(t.now), append([]string{}, row.Agents...), task.Record()})
 		}
 	}
 	return page, last

@@ -19,6 +19,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/ctrlc-policy/ctrlc/compiler"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate/internal/storetest"
 )
@@ -152,6 +153,34 @@ func TestEachStepOfACallIsOneRoundTrip(t *testing.T) {
 	}
 	if fewest != 2 {
 		t.Errorf("a call in a task, with a budget, takes %d round trips", fewest)
+	}
+}
+
+func TestAListTakesNoRoundTripForEachRow(t *testing.T) {
+	const rows = 70
+	w := newWorld(t, storetest.Postgres(t))
+	x, proxied := w.startProxy()
+	config := command{Store: proxied}.config(w.dir)
+	config.Bundle = compiler.Compile([]compiler.Source{{Path: "p.yaml", Data: []byte(strings.Replace(policy, "per: all", "per: task", 1))}}, compiler.Options{}).Bundle
+	h, err := gate.Open(t.Context(), config)
+	w.must(err)
+	defer h.Close()
+	for id := range rows {
+		_, err := h.Gate().Execute(t.Context(), w.lead(h), command{Action: "pay.metered", ID: id, Amount: 3}.request(), func(context.Context, gate.Operation) (any, error) { return nil, nil })
+		w.must(err)
+	}
+	x.roundTrips.Store(0)
+	var listed []string
+	for task, err := range h.Operator(operator).Tasks(t.Context(), gate.TaskFilter{}) {
+		w.must(err)
+		listed = append(listed, task.Agents...)
+	}
+	for account, err := range h.Operator(operator).Accounts(t.Context(), gate.AccountFilter{}) {
+		w.must(err)
+		listed = append(listed, account.Used)
+	}
+	if trips := x.roundTrips.Load(); trips >= rows || strings.Join(listed, "") != strings.Repeat("lead", rows)+strings.Repeat("3", rows) {
+		t.Errorf("%d round trips listed %q", trips, listed)
 	}
 }
 

@@ -198,7 +198,7 @@ func (t Accounts) remove(id, condition string, arg int64) {
 // arguments. The sizes are powers of two, since a session keeps a prepared statement for each text.
 func batches(items []string, width int) iter.Seq2[string, []any] {
 	const largest = 128
-	row := "(?" + strings.Repeat(", ?", width-1) + ")"
+	row := listOf(width)
 	return func(yield func(string, []any) bool) {
 		for rest := items; len(rest) > 0; {
 			rows := min(1<<(bits.Len(uint(len(rest)/width))-1), largest)
@@ -213,3 +213,6 @@ func batches(items []string, width int) iter.Seq2[string, []any] {
 		}
 	}
 }
+
+// listOf returns n placeholders in parentheses.
+func listOf(n int) string { return "(?" + strings.Repeat(", ?", n-1) + ")" }

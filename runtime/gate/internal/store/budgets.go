@@ -1,10 +1,6 @@
 package store
 
-import (
-	"time"
-
-	"github.com/ctrlc-policy/ctrlc/lang"
-)
+import "github.com/ctrlc-policy/ctrlc/lang"
 
 // Budget is what the store remembers of a budget, so that its accounts can be listed and
 // cleared without a bundle.
@@ -47,21 +43,42 @@ func (t Accounts) list(q rows) (all []Account) {
 	return all
 }
 
-// Since returns the total of an account's charges after a microsecond, without removing the
-// others. It also returns when the first of what makes up that total was last charged.
-func (t Accounts) Since(a Account, start int64, isDistinct bool) (total Amount, first time.Time) {
-	var at int64
-	if isDistinct {
-		t.tx.query("SELECT count(*), coalesce(min(latest), 0) FROM (SELECT max(at) AS latest FROM charges WHERE account = ? AND at > ? GROUP BY item) AS items", a.ID, start).first(&total.Whole, &at)
-		return total, time.UnixMicro(at).UTC()
+// Use is what an account has used in a window.
+type Use struct {
+	Total Amount
+	First int64 // the microsecond at which the first of what makes up the total was last charged
+}
+
+// Since returns, by id, the use of accounts after a microsecond. It leaves older charges where they are.
+func (t Accounts) Since(accounts []Account, start int64, isDistinct bool) map[string]Use {
+	uses := map[string]Use{}
+	var ids, withLapsed []string
+	for _, a := range accounts {
+		ids = append(ids, a.ID)
 	}
-	if !t.tx.query("SELECT at FROM charges WHERE account = ? AND at > ? AND (amount > 0 OR fraction > 0) ORDER BY at LIMIT 1", a.ID, start).first(&at) {
-		return total, first
+	var id string
+	var use Use
+	keep := func() { uses[id] = use }
+	for rows, args := range batches(ids, 1) {
+		if isDistinct {
+			t.tx.query("SELECT account, count(*), min(latest) FROM (SELECT account, max(at) AS latest FROM charges WHERE account IN "+listOf(len(args))+
+				" AND at > ? GROUP BY account, item) AS items GROUP BY account", append(args, start)...).each(keep, &id, &use.Total.Whole, &use.First)
+		} else {
+			t.tx.query("SELECT column1, coalesce((SELECT at FROM charges WHERE account = batch.column1 AND at > ? AND (amount > 0 OR fraction > 0) ORDER BY at LIMIT 1), 0) FROM "+rows,
+				append([]any{start}, args...)...).each(keep, &id, &use.First)
+		}
 	}
-	if total = a.Total; a.Oldest <= start {
-		var lapsed Amount
-		t.tx.query("SELECT amount, fraction FROM charges WHERE account = ? AND at <= ?", a.ID, start).
-			each(func() { total = total.Minus(lapsed) }, &lapsed.Whole, &lapsed.Fraction)
+	for _, a := range accounts {
+		if first := uses[a.ID].First; !isDistinct && first != 0 {
+			if uses[a.ID] = (Use{a.Total, first}); a.Oldest <= start {
+				withLapsed = append(withLapsed, a.ID)
+			}
+		}
 	}
-	return total, time.UnixMicro(at).UTC()
+	var lapsed Amount
+	for _, args := range batches(withLapsed, 1) {
+		t.tx.query("SELECT account, amount, fraction FROM charges WHERE account IN "+listOf(len(args))+" AND at <= ?", append(args, start)...).
+			each(func() { uses[id] = Use{uses[id].Total.Minus(lapsed), uses[id].First} }, &id, &lapsed.Whole, &lapsed.Fraction)
+	}
+	return uses
 }

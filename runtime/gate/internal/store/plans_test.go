@@ -34,6 +34,7 @@ func TestListsReadLittleMoreThanTheyPrint(t *testing.T) {
 	const page, mostRows = 10, 100
 	now := time.UnixMicro(1 << 40)
 	live := TaskPosition{Ends: now.UnixMicro()}
+	accounts := []Account{{ID: "account1"}, {ID: "account2"}, {ID: "account9"}}
 	lists := []struct {
 		name, index string
 		run         func(*anyTables)
@@ -43,13 +44,14 @@ func TestListsReadLittleMoreThanTheyPrint(t *testing.T) {
 		{"effects list --state ambiguous", "commitments_ambiguous", func(t *anyTables) { t.Commitments.AmbiguousAfter(0, now, page) }},
 		{"approvals list", "approvals_due", func(t *anyTables) { t.Approvals.PendingAfter(now, "", page) }},
 		{"delegations list", "delegations_1", func(t *anyTables) { t.Delegations.After("dlg2", page) }},
-		{"task list", "tasks_by_end", func(t *anyTables) { t.Tasks.After(live, "", "", page); t.Tasks.Agents("tsk1") }},
+		{"task list", "tasks_by_end", func(t *anyTables) { t.Tasks.After(live, "", "", page) }},
 		{"task list --agent", "task_calls_by_agent", func(t *anyTables) { t.Tasks.After(live, "", "usual1", page); t.Tasks.After(live, "", "rare", page) }},
 		{"task list --all", "tasks_by_end", func(t *anyTables) { t.Tasks.After(TaskPosition{Ends: 1000}, "", "", page) }},
 		{"task list --all --template", "tasks_by_template", func(t *anyTables) { t.Tasks.After(TaskPosition{}, "rare", "", page) }},
 		{"task list --all --agent", "task_calls_by_agent", func(t *anyTables) { t.Tasks.After(TaskPosition{}, "", "usual1", page) }},
 		{"budgets list", "accounts_by_holder", func(t *anyTables) { t.Accounts.Of("rare", "", page); t.Accounts.Of("usual", "h2", page) }},
-		{"budgets list, one account", "charges_by_age", func(t *anyTables) { t.Accounts.Since(Account{ID: "account1"}, 1000100, false) }},
+		{"budgets list, sums", "charges_by_age", func(t *anyTables) { t.Accounts.Since(accounts, 1000100, false) }},
+		{"budgets list, distinct values", "charges_by_age", func(t *anyTables) { t.Accounts.Since(accounts, 1004900, true) }},
 		{"the sweep", "commitments_to_sweep", func(t *anyTables) {
 			t.Accounts.Due(page)
 			t.Commitments.Due(page)

@@ -46,26 +46,43 @@ type TaskPosition struct {
 	ID   string
 }
 
+// ListedTask is a task, with its place and the agents that have worked in it.
+type ListedTask[T any] struct {
+	TaskPosition
+	Record *T
+	Agents []string
+}
+
 // After lists the tasks that follow a position. An empty template or agent stands for any.
-func (t Tasks[T]) After(after TaskPosition, template, agent string, limit int) (all []TaskPosition) {
+func (t Tasks[T]) After(after TaskPosition, template, agent string, limit int) (all []ListedTask[T]) {
 	if !IsName(template) || !IsName(agent) {
 		return nil
 	}
-	query, args := "SELECT ends, graph FROM tasks WHERE (ends, graph) > (?, ?)", []any{after.Ends, after.ID}
+	query, args := "SELECT ends, graph, body FROM tasks WHERE (ends, graph) > (?, ?)", []any{after.Ends, after.ID}
 	if agent != "" {
-		query = "SELECT calls.ends, task FROM task_calls AS calls JOIN tasks ON graph = task WHERE (calls.ends, task) > (?, ?) AND action = '' AND agent = ?"
+		query = "SELECT calls.ends, task, body FROM task_calls AS calls JOIN tasks ON graph = task WHERE (calls.ends, task) > (?, ?) AND action = '' AND agent = ?"
 		args = append(args, agent)
 	}
 	if template != "" {
 		query, args = query+" AND template = ?", append(args, template)
 	}
-	t.tx.query(query+" ORDER BY 1, 2 LIMIT ?", append(args, limit)...).each(func() { all = append(all, after) }, &after.Ends, &after.ID)
+	var ids []string
+	var id, body string
+	t.tx.query(query+" ORDER BY 1, 2 LIMIT ?", append(args, limit)...).each(func() {
+		all, ids = append(all, ListedTask[T]{TaskPosition: after, Record: decode[T](t.tx, []byte(body))}), append(ids, after.ID)
+	}, &after.Ends, &after.ID, &body)
+	agents := map[string][]string{}
+	for _, args := range batches(ids, 1) {
+		t.tx.query("SELECT task, agent FROM task_calls WHERE task IN "+listOf(len(args))+" AND action = '' ORDER BY task, agent", args...).
+			each(func() { agents[id] = append(agents[id], agent) }, &id, &agent)
+	}
+	for i := range all {
+		all[i].Agents = agents[all[i].ID]
+	}
+	if t.tx.Failed() {
+		return nil
+	}
 	return all
-}
-
-// Agents lists the agents that have worked in a task.
-func (t Tasks[T]) Agents(task string) []string {
-	return slices.Clone(t.tx.onCalls(task).read("SELECT DISTINCT agent FROM task_calls WHERE task = ? ORDER BY agent", task))
 }
 
 // Join makes an id, which stands for a principal and a template, lead to a task. Without
@@ -103,7 +120,9 @@ func (t Tasks[T]) Actions(task string) []string {
 }
 
 // HasAgent reports whether an agent has worked in a task.
-func (t Tasks[T]) HasAgent(task, agent string) bool { return slices.Contains(t.Agents(task), agent) }
+func (t Tasks[T]) HasAgent(task, agent string) bool {
+	return slices.Contains(t.tx.onCalls(task).read("SELECT DISTINCT agent FROM task_calls WHERE task = ? ORDER BY agent", task), agent)
+}
 
 // Templates are the templates that tasks have been started from, by digest.
 type Templates struct{ tx *Tx }
