@@ -1,11 +1,13 @@
 package console
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -23,8 +25,9 @@ import (
 const (
 	sessionLife = 8 * time.Hour
 	signInLife  = 10 * time.Minute
-	maxReturnTo = 1024 // bytes, so that the cookie fits
-	maxNames    = 1024 // bytes of all of a person's names, for the same reason
+	maxReturnTo = 1024    // bytes, so that the cookie fits
+	maxNames    = 1024    // bytes of all of a person's names, for the same reason
+	maxAnswer   = 1 << 20 // bytes from the issuer
 )
 
 // OIDC is the console's registration at an OpenID Connect issuer, with the redirect URI
@@ -61,7 +64,7 @@ type oidcSignIn struct {
 func (c *Console) useOIDC(config OIDC, roles func(identity.Identity) Roles) {
 	config.UserClaim = cmp.Or(config.UserClaim, "email")
 	s := &oidcSignIn{Console: c, OIDC: config, roles: roles, client: &http.Client{
-		Timeout: requestTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: boundedTransport{}, Timeout: requestTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 	c.identify = s.person
 	c.mux.HandleFunc("GET "+Path+"/callback", s.finish)
@@ -73,6 +76,25 @@ func (c *Console) useOIDC(config OIDC, roles func(identity.Identity) Roles) {
 		c.say(v.w, http.StatusOK, message{Title: "Signed out"})
 		return nil
 	})
+}
+
+// boundedTransport limits an answer's size, since the OIDC library would read one of any length.
+type boundedTransport struct{}
+
+func (boundedTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	response, err := http.DefaultTransport.RoundTrip(r)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
+	if err != nil {
+		return nil, err
+	} else if len(body) > maxAnswer {
+		return nil, fmt.Errorf("the answer is larger than %d MiB", maxAnswer>>20)
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, nil
 }
 
 // cookieName has a prefix that keeps other hosts of the domain from setting the cookie.

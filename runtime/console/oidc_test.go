@@ -127,3 +127,17 @@ func TestABadIDTokenSignsNobodyIn(t *testing.T) {
 	}
 	newRig(t).withIssuer(newIssuer(t, nil)+"/absent").client().get("/console/").want(503, "identity_unavailable")
 }
+
+func TestAnIssuersAnswerIsAtMostOneMebibyte(t *testing.T) {
+	sound := newIssuer(t, nil)
+	for size, want := range map[int]string{1 << 20: "was not accepted", 1<<20 + 1: "identity_unavailable"} {
+		padded := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			// The sign-in then gets as far as the token, which is another issuer's.
+			text := fmt.Sprintf(`{"issuer":"http://%s","authorization_endpoint":"%[2]s/authorize","token_endpoint":"%[2]s/token","jwks_uri":"%[2]s/keys"}`, r.Host, sound)
+			fmt.Fprint(w, text, strings.Repeat(" ", size-len(text)))
+		}))
+		t.Cleanup(padded.Close)
+		status := map[bool]int{true: 401, false: 503}[size == 1<<20]
+		newRig(t).withIssuer(padded.URL).client().get("/console/").want(status, want)
+	}
+}
