@@ -63,6 +63,9 @@ func (c *ruleChecker) upperBoundsAlone(e *expr.Expr, beside []*expr.Expr, visit 
 		visit(e)
 	}
 	for i := 0; (e.Op == expr.And || e.Op == expr.Or) && i < len(e.Of) && !c.budget.Spent(); i++ {
+		if part := &e.Of[i]; !isUpperBound(part) && part.Op != expr.And && part.Op != expr.Or {
+			continue // listing what is beside each of a thousand equalities would use up the budget
+		}
 		around := beside
 		if e.Op == expr.And && c.budget.Spend(len(e.Of)) {
 			around = slices.Concat(beside, model.Pointers(e.Of[:i]), model.Pointers(e.Of[i+1:]))

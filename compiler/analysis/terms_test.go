@@ -1,6 +1,7 @@
 package analysis_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/ctrlc-policy/ctrlc/compiler"
@@ -31,6 +32,17 @@ func TestOtherRootsAndComputedStepsAreOpaque(t *testing.T) {
 }
 
 // The first release missed this warning. It is true, which its request shows.
+func TestUnboundedBelowIsFoundAfterALongCondition(t *testing.T) {
+	long := "args.n == 1"
+	for i := range 3000 {
+		long += fmt.Sprintf(" && args.a%d == 1", i)
+	}
+	policy := "schema: ctrlc.policy/v1\nactions: {a: {rules: [{when: " + long + ", decision: allow}, {when: args.x < 5, decision: allow}]}}"
+	if found := compileText(policy, compiler.Options{}).Diagnostics; len(found) != 1 || found[0].Code != fault.UnboundedBelow {
+		t.Errorf("got %+v", found)
+	}
+}
+
 func TestUnboundedBelowShowsARequestThatIsAllowed(t *testing.T) {
 	const policy = `
 schema: ctrlc.policy/v1
