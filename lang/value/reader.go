@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -186,6 +187,11 @@ func (r *Reader) list() (Value, error) {
 		if err != nil {
 			return Value{}, err
 		}
+		if n := len(r.openItems); n == cap(r.openItems) && n > maxChunk {
+			// Append would grow it by a quarter each time, and so copy a long list five times over.
+			// Each further item takes at least two bytes of the input.
+			r.openItems = append(make([]Value, 0, n+min(n, 1+len(r.Rest())/2)), r.openItems...)
+		}
 		r.openItems = append(r.openItems, item)
 	}
 }
@@ -211,6 +217,10 @@ func (r *Reader) members() (Value, error) {
 
 // popInto moves the elements above base from the stack to lasting storage.
 func popInto[T any](stack *[]T, base int, store *slab[T]) []T {
+	if all := *stack; base == 0 && len(all) > maxChunk { // the stack is too large to keep, so it needs no copy
+		*stack = nil
+		return slices.Clip(all)
+	}
 	moved := store.take(len(*stack) - base)
 	copy(moved, (*stack)[base:])
 	clear((*stack)[base:]) // or they would keep this text in memory during later ones

@@ -31,3 +31,18 @@ func TestAReusedReaderKeepsNoEarlierText(t *testing.T) {
 		runtime.KeepAlive(&r)
 	}
 }
+
+func TestALongListIsNotCopiedManyTimes(t *testing.T) {
+	const items = 1 << 20
+	text := []byte("[" + strings.Repeat("0,", items-1) + "7]")
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	list, err := value.Parse(text)
+	runtime.ReadMemStats(&after)
+	if err != nil || len(list.Items()) != items || !value.Equal(list.Items()[items-1], value.OfInt(7)) {
+		t.Fatalf("read %d items: %v", len(list.Items()), err)
+	}
+	if each := (after.TotalAlloc - before.TotalAlloc) / items; each > 80 { // an item is 24 bytes
+		t.Errorf("it allocated %d bytes an item", each)
+	}
+}
