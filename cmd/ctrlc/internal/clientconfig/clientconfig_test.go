@@ -125,6 +125,7 @@ func TestFaultsOfTheFile(t *testing.T) {
 		`{"servers": {}, "mcp": {"excluded": "a"}}`:                       "list of servers",
 		`{"servers": {"a b": {"command": "x"}, "a_b": {"command": "x"}}}`: "rename one",
 		strings.Repeat("[", 1<<20):                                        "opening brackets",
+		`{"k": [` + strings.Repeat("1,", 1<<20) + `1]}`:                   "more than 1000000 commas",
 		`{"servers": {}, "k": "` + strings.Repeat("x", 16<<20) + `"}`:     "larger than 16 MiB",
 	} {
 		inProject(t, "c.json", text)

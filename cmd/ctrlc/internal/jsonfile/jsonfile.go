@@ -22,6 +22,9 @@ import (
 // maxOpenings bounds the recursion of the parser, which has no limit of its own.
 const maxOpenings = 200_000
 
+// maxCommas bounds the parser's memory, which is some hundreds of bytes for each value.
+const maxCommas = 1_000_000
+
 const byteOrderMark = "\uFEFF"
 
 // File is a file that holds one object.
@@ -63,6 +66,8 @@ func Parse(path string, data []byte) (*File, error) {
 		return nil, fmt.Errorf("%s is larger than %d MiB", path, value.MaxSize>>20)
 	case bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) > maxOpenings:
 		return nil, fmt.Errorf("%s has more than %d opening brackets", path, maxOpenings)
+	case bytes.Count(text, []byte(",")) > maxCommas:
+		return nil, fmt.Errorf("%s has more than %d commas", path, maxCommas)
 	}
 	f := &File{Path: path, Original: data, text: append(text, '\n')} // the parser wants one after a last comment
 	f.lineStarts = sync.OnceValue(func() []int {
