@@ -90,7 +90,7 @@ func linesOf(data []byte) [][]byte { return slices.Collect(bytes.Lines(data)) }
 // realSamples runs the examples, the starter and the compiler's own valid cases.
 func realSamples(t *testing.T) (all []sample) {
 	t.Helper()
-	for _, dir := range append(must(filepath.Glob("../examples/*")), "../cmd/ctrlc/starter", everything) {
+	for _, dir := range append(must(filepath.Glob("../examples/*")), "../cmd/ctrlc/internal/scaffold/starter", everything) {
 		if !must(os.Stat(dir)).IsDir() || filepath.Base(dir) == "rejected" {
 			continue
 		}

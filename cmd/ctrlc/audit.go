@@ -63,8 +63,8 @@ with 1 if either fails, and names the events.`,
 			}
 			checkpoints := make([]audit.Checkpoint, len(checkpointFiles))
 			for i, path := range checkpointFiles {
-				if err := readDocument(path, "one checkpoint", &checkpoints[i]); err != nil {
-					return err
+				if err := input.Document(path, "one checkpoint", &checkpoints[i]); err != nil {
+					return inputError(err)
 				}
 			}
 			verify := audit.Verify
@@ -73,7 +73,7 @@ with 1 if either fails, and names the events.`,
 			}
 			line := progress.Start(cmd.ErrOrStderr(), "verifying")
 			var advice string
-			report, err := verify(input.WithAdvice(linesOfFiles(args, line), &advice), trust.Keys, checkpoints...)
+			report, err := verify(input.WithAdvice(input.LinesOfFiles(args, line.Reading), &advice), trust.Keys, checkpoints...)
 			if line.Stop(); err != nil {
 				return unusable(err)
 			}
@@ -94,24 +94,6 @@ with 1 if either fails, and names the events.`,
 	output.addTo(cmd, "text", "json")
 	require(cmd, "key")
 	return cmd
-}
-
-func linesOfFiles(paths []string, line *progress.Line) audit.Lines {
-	return func(yield func([]byte, error) bool) {
-		for i := range paths {
-			in, err := openInput(paths[i:])
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			defer closeInput(in)
-			for text, err := range input.Lines(line.Reading(in)) {
-				if !yield(text, err) {
-					return
-				}
-			}
-		}
-	}
 }
 
 func printAuditReport(w io.Writer, report *audit.Report, checkpoints int) error {

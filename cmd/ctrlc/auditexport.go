@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/cursorfile"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
@@ -22,7 +24,8 @@ type exportFlags struct {
 	store                       storeFlags
 	bundle                      bundleFlags
 	log                         logFlags
-	cursor                      cursorFlags
+	cursor                      string
+	cursorFile                  cursorfile.File
 	follow                      bool
 	operation, resource, effect string
 }
@@ -49,7 +52,7 @@ up. Only an unfiltered export can be verified.`,
 			if err != nil {
 				return err
 			}
-			if query.After, err = f.cursor.load(); err != nil {
+			if query.After, err = f.start(); err != nil {
 				return err
 			}
 			return f.store.use(cmd, func(ctx context.Context, host *gate.Host) error {
@@ -64,7 +67,8 @@ up. Only an unfiltered export can be verified.`,
 	f.store.addTo(cmd)
 	f.bundle.addTo(cmd, "the bundle `FILE` that chooses the default store, and gives --operation its defaults and resource")
 	f.log.addTo(cmd)
-	f.cursor.addTo(cmd)
+	addSingle(cmd, &f.cursor, "cursor", "only events after this `CURSOR`, the last seq read of each chain, as in 0:120,1:48")
+	addSingle(cmd, &f.cursorFile.Path, "cursor-file", "start from the cursor in this `FILE` if it exists, and keep it up to date")
 	cmd.Flags().BoolVar(&f.follow, "follow", false, "go on printing new events until interrupted")
 	addSingle(cmd, &f.operation, "operation", "only the operation that the request in this `FILE` stands for")
 	addSingle(cmd, &f.resource, "resource", "only calls on this `RESOURCE`")
@@ -74,6 +78,14 @@ up. Only an unfiltered export can be verified.`,
 	return cmd
 }
 
+func (f *exportFlags) start() (audit.Cursor, error) {
+	if f.cursor != "" {
+		return audit.ParseCursor(f.cursor)
+	}
+	cursor, err := f.cursorFile.Load()
+	return cursor, unusable(err)
+}
+
 func (f *exportFlags) filter(ctx context.Context, operator *gate.Operator, b *bundle.Bundle) (filter audit.Filter, err error) {
 	if filter.Resource, err = operator.ResourceDigest(ctx, f.resource); err != nil {
 		return filter, err
@@ -81,9 +93,9 @@ func (f *exportFlags) filter(ctx context.Context, operator *gate.Operator, b *bu
 	if filter.Effect, err = operator.EffectDigest(ctx, f.effect); err != nil || f.operation == "" {
 		return filter, err
 	}
-	request, _, err := readCall(f.operation)
+	request, _, err := input.Call(f.operation)
 	if err != nil {
-		return filter, err
+		return filter, inputError(err)
 	}
 	environment, err := operator.Environment(ctx)
 	if err != nil {
@@ -98,7 +110,7 @@ func (f *exportFlags) filter(ctx context.Context, operator *gate.Operator, b *bu
 
 func (f *exportFlags) print(cmd *cobra.Command, operator *gate.Operator, query gate.LogQuery) error {
 	ctx, stderr := cmd.Context(), cmd.ErrOrStderr()
-	if query.Follow = f.follow; f.follow || f.cursor.file != "" {
+	if query.Follow = f.follow; f.follow || f.cursorFile.Path != "" {
 		var stop context.CancelFunc
 		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM) // so that the cursor is saved
 		defer stop()
@@ -115,7 +127,7 @@ func (f *exportFlags) print(cmd *cobra.Command, operator *gate.Operator, query g
 		if err := out.Flush(); err != nil {
 			return err
 		}
-		return f.cursor.save(cursor)
+		return f.cursorFile.Save(cursor, os.Stdout)
 	}
 	for text, err := range operator.Search(ctx, query) {
 		if err == nil {

@@ -1,15 +1,10 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/describe"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/safefile"
-	"github.com/ctrlc-policy/ctrlc/compiler"
 )
 
 func newBuild() *cobra.Command {
@@ -41,28 +36,6 @@ A symbolic link is followed, and permissions are kept. Faults are reported as by
 		},
 	}
 	flags.addTo(cmd)
-	cmd.Flags().StringVarP(&output, "output", "o", "policy.bundle", "the `FILE` to write")
+	cmd.Flags().StringVarP(&output, "output", "o", defaultBundle, "the `FILE` to write")
 	return cmd
-}
-
-// compileFor compiles a policy whose bundle is to be written to output.
-func (f *sourceFlags) compileFor(cmd *cobra.Command, paths []string, output string) (*compiler.Result, error) {
-	if output == "" || output == "-" {
-		return nil, errors.New("--output needs the name of a file")
-	}
-	result, err := f.compile(cmd, paths, compiler.Options{})
-	if err == nil && isAmong(output, result.Files) {
-		return nil, unusable(fmt.Errorf("%s is a source of this policy; choose another output", output))
-	}
-	return result, err
-}
-
-func isAmong(path string, others []string) bool {
-	info, err := os.Stat(path)
-	for i := 0; err == nil && i < len(others); i++ {
-		if other, err := os.Stat(others[i]); err == nil && os.SameFile(info, other) {
-			return true
-		}
-	}
-	return false
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
 	"github.com/ctrlc-policy/ctrlc/lang"
 )
 
@@ -20,8 +21,8 @@ parent restricts is a widening, and is refused with the dimension.`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var grant lang.Grant
-			if err := readDocument(args[0], "a grant in JSON", &grant); err != nil {
-				return err
+			if err := input.Document(args[0], "a grant in JSON", &grant); err != nil {
+				return inputError(err)
 			}
 			if err := flags.load(); err != nil {
 				return err

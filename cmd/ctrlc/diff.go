@@ -11,6 +11,7 @@ import (
 	"github.com/ctrlc-policy/ctrlc/bundle"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/replayreport"
 	"github.com/ctrlc-policy/ctrlc/compiler/analysis"
 	"github.com/ctrlc-policy/ctrlc/runtime"
 	"github.com/ctrlc-policy/ctrlc/runtime/replay"
@@ -49,7 +50,7 @@ JSON is one line, with these fields:
 			if showArguments && traces == nil {
 				return errors.New("--show-arguments needs --trace")
 			}
-			size, err := sizeOfTraces(traces)
+			size, err := input.SizeOfTraces(traces)
 			if err != nil {
 				return unusable(err)
 			}
@@ -64,7 +65,10 @@ JSON is one line, with these fields:
 			})
 			line.Stop()
 			if traces != nil {
-				if err := replayBoth(cmd, policies, traces, size, difference.Record(showArguments)); err != nil {
+				line := progress.Start(cmd.ErrOrStderr(), "replaying")
+				line.Set(0, size)
+				err := replayreport.Compare(cmd.Context(), policies[0].Bundle, policies[1].Bundle, traces, line.Adding, warningsTo(cmd.ErrOrStderr()), difference.Record(showArguments))
+				if line.Stop(); err != nil {
 					return unusable(err)
 				}
 			}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/keyfile"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 )
@@ -34,9 +35,9 @@ authority's key from ctrlc keygen, which cannot be the gate's key.`,
 					return refused(fmt.Errorf("the bundle has no waivable invariant %q", name))
 				}
 			}
-			request, _, err := readCall(args[0])
+			request, _, err := input.Call(args[0])
 			if err != nil {
-				return err
+				return inputError(err)
 			}
 			op, err := gate.NewOperation(b, request, resource, environment)
 			if err != nil {

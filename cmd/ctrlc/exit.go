@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 )
 
@@ -58,4 +59,12 @@ func denied(err error) error { return &exitError{exitDenied, fmt.Errorf("denied:
 func isRefusal(err error) bool {
 	failure, ok := errors.AsType[*exitError](err)
 	return ok && failure.status == exitRefused
+}
+
+// inputError gives exit status 1 to a file that is invalid, and 2 to one that cannot be read.
+func inputError(err error) error {
+	if _, isInvalid := errors.AsType[*input.InvalidError](err); isInvalid {
+		return refused(err)
+	}
+	return unusable(err)
 }

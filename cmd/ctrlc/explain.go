@@ -43,7 +43,7 @@ call is the first of a new conversation. Without a policy, nothing is decided.`,
 			if err != nil {
 				return err
 			}
-			line, err := oneRequest(request)
+			line, err := input.OneRequest(request)
 			if err == nil {
 				line, err = input.InEnvironment(line, environment)
 			}
@@ -69,15 +69,6 @@ call is the first of a new conversation. Without a policy, nothing is decided.`,
 	addEnvironment(cmd, &environment)
 	cmd.Flags().StringVar(&script, "shell", "", "explain a shell `COMMAND` in place of a request")
 	return cmd
-}
-
-func oneRequest(file []string) ([]byte, error) {
-	in, err := openInput(file)
-	if err != nil {
-		return nil, err
-	}
-	defer closeInput(in)
-	return input.OneRequest(in)
 }
 
 func noteObserveMode(out io.Writer, p *lang.Program) error {

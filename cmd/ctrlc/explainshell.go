@@ -8,10 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/explain"
-	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
 	"github.com/ctrlc-policy/ctrlc/compiler"
-	"github.com/ctrlc-policy/ctrlc/lang"
-	"github.com/ctrlc-policy/ctrlc/lang/value"
 	"github.com/ctrlc-policy/ctrlc/runtime/shell"
 )
 
@@ -32,7 +29,7 @@ func explainShell(cmd *cobra.Command, command string, args []string, trust *trus
 		return err
 	}
 	dir, _ = shell.Resolve(dir, shell.Env{})
-	context, err := shellContext(p.Program(), dir, request, environment)
+	context, err := explain.ShellContext(p.Program(), dir, request, environment)
 	if err != nil {
 		return unusable(err)
 	}
@@ -43,24 +40,4 @@ func explainShell(cmd *cobra.Command, command string, args []string, trust *trus
 		return unusable(err)
 	}
 	return noteObserveMode(out, p.Program())
-}
-
-// shellContext returns the context of the request in a file, or that of a new conversation.
-func shellContext(p *lang.Program, dir string, request []string, environment string) (value.Value, error) {
-	context, err := explain.NewConversation(p, dir)
-	line := []byte(`{"context":` + context.String() + "}")
-	if err == nil && request != nil {
-		line, err = oneRequest(request)
-	}
-	if err == nil {
-		line, err = input.InEnvironment(line, environment)
-	}
-	if err != nil {
-		return context, err
-	}
-	whole, err := value.Parse(line)
-	if context = whole.Get("context"); err == nil && context.IsZero() {
-		err = errors.New("the request has no context, which is all that --shell takes from it")
-	}
-	return context, err
 }

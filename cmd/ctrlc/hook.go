@@ -94,23 +94,9 @@ func sendReply(r hook.Reply) error {
 	return nil
 }
 
-// answerInTime blocks the call if anything fails, panics or is slow, even reading the event.
+// answerInTime covers reading the event too, which may never end.
 func (f *hookFlags) answerInTime(ctx context.Context, stdin io.Reader, client string) hook.Reply {
-	replies := make(chan hook.Reply, 1)
-	go func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				replies <- hook.Block(client, fmt.Errorf("panic: %v", cause))
-			}
-		}()
-		replies <- f.answer(ctx, stdin, client)
-	}()
-	select {
-	case reply := <-replies:
-		return reply
-	case <-time.After(time.Duration(f.deadline)):
-		return hook.Block(client, fmt.Errorf("there was no answer in %s", &f.deadline))
-	}
+	return hook.Within(client, time.Duration(f.deadline), func() hook.Reply { return f.answer(ctx, stdin, client) })
 }
 
 func (f *hookFlags) answer(ctx context.Context, stdin io.Reader, client string) hook.Reply {

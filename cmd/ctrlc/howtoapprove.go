@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/gatestore"
 )
@@ -26,21 +24,10 @@ func (l *launcher) howToApprove(id string) string {
 
 // howToApproveHere returns shorter commands, for the terminal and directory that ctrlc was started in.
 func (l *launcher) howToApproveHere(id string) string {
-	store := l.store.Location
-	switch {
-	case l.host == nil:
+	if l.host == nil {
 		return l.howToApprove(id)
-	case strings.Contains(store.Store, "://"):
-		store.Store = "URL"
-	case store.Store == "" && filepath.Clean(store.Policy.Bundle) != defaultBundle:
-		// Without flags, a command here would use another bundle's store, or find several stores.
-		own, _ := store.Find()
-		only, _ := gatestore.Location{}.Find()
-		if _, err := os.Lstat(defaultBundle); err == nil || only != own {
-			store.Store = own
-		}
 	}
-	return approvalCommands("ctrlc", store, id)
+	return approvalCommands("ctrlc", l.store.FromHere(defaultBundle), id)
 }
 
 // approvalCommands needs a location that holds no password.

@@ -1,26 +1,14 @@
 package main
 
 import (
-	"bytes"
-	"crypto/rand"
-	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/safefile"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/scaffold"
 	"github.com/ctrlc-policy/ctrlc/compiler"
 )
-
-//go:embed starter
-var starter embed.FS
 
 const (
 	policyDir   = "policy"
@@ -49,21 +37,21 @@ add files for the servers that it lacks, and without them init refuses.`,
 		Example: "  ctrlc init\n  ctrlc init --preset coding-agent\n  ctrlc init --from-config .mcp.json\n  ctrlc init --from-mcp --prefix fs -- mcp-server-filesystem /srv/app",
 		Args:    from.checkArgs,
 		RunE: func(cmd *cobra.Command, server []string) error {
-			dir, next := "starter", editAndBuild
+			next := editAndBuild
 			if preset == codingAgent {
-				dir, next = "starter/"+preset, `next: read it, then run "ctrlc install CLIENT", such as "ctrlc install claude-code"`
+				next = `next: read it, then run "ctrlc install CLIENT", such as "ctrlc install claude-code"`
 			} else if cmd.Flags().Changed("preset") {
 				return unusable(fmt.Errorf("--preset: there is no preset %q; the only one is %s", preset, codingAgent))
 			}
-			err := checkNoPolicy(policyDir)
-			if (from.isMCP || from.config.path != "") && (err == nil || errors.Is(err, errNotEmpty)) {
+			err := scaffold.CheckNoPolicy(policyDir)
+			if (from.isMCP || from.config.path != "") && (err == nil || errors.Is(err, scaffold.ErrNotEmpty)) {
 				return from.run(cmd, server, err != nil)
 			} else if err != nil {
 				return unusable(err)
 			}
-			files, err := starterFiles(dir)
+			files, err := scaffold.Starter(preset)
 			if err == nil {
-				err = writeSources(cmd, withName(files))
+				err = writeSources(cmd, scaffold.WithName(files))
 			}
 			if err != nil {
 				return err
@@ -80,59 +68,10 @@ add files for the servers that it lacks, and without them init refuses.`,
 
 const editAndBuild = `next: edit it, then run "ctrlc check", "ctrlc test" and "ctrlc build"`
 
-// withName adds a name after the schema of the first file. It starts with the directory's
-// name, and its random end keeps two projects from sharing a store by accident.
-func withName(files []compiler.Source) []compiler.Source {
-	const schema = "\nschema: ctrlc.policy/v1\n"
-	dir, _ := os.Getwd() // any name will do
-	name := scaffold.Stem(filepath.Base(dir), "policy") + "-" + strings.ToLower(rand.Text()[:8])
-	line := "name: " + strconv.Quote(name) + " # chooses the store that remembers what was spent and revoked\n"
-	files[0].Data = bytes.Replace(files[0].Data, []byte(schema), []byte(schema+line), 1)
-	return files
-}
-
-var errNotEmpty = errors.New("is not empty, so nothing was written")
-
-// checkNoPolicy keeps the starter's grants from being merged into a real policy.
-func checkNoPolicy(dir string) error {
-	if _, err := os.Lstat("ctrlrun.yaml"); err == nil {
-		return errors.New(`ctrlrun.yaml is a policy already; "ctrlc check" reads it as it is`)
-	}
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	for _, entry := range entries {
-		if entry.Name()[0] != '.' {
-			return fmt.Errorf("%s/ %w", dir, errNotEmpty)
-		}
-	}
-	return err
-}
-
-func starterFiles(dir string) (files []compiler.Source, err error) {
-	for _, name := range []string{"policy.yaml", "tests.yaml"} {
-		data, err := starter.ReadFile(dir + "/" + name)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, compiler.Source{Path: name, Data: data})
-	}
-	return files, nil
-}
-
 func writeSources(cmd *cobra.Command, sources []compiler.Source) error {
-	var files []safefile.File
-	for _, source := range sources {
-		path := filepath.Join(policyDir, source.Path)
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return unusable(err)
-		}
-		files = append(files, safefile.File{Path: path, Data: source.Data, Permissions: 0o666})
+	paths, err := scaffold.Write(policyDir, sources)
+	for i := 0; err == nil && i < len(paths); i++ {
+		err = say(cmd.OutOrStdout(), "wrote %s", paths[i])
 	}
-	err := unusable(safefile.CreateAll(files...))
-	for i := 0; err == nil && i < len(files); i++ {
-		err = say(cmd.OutOrStdout(), "wrote %s", files[i].Path)
-	}
-	return err
+	return unusable(err)
 }

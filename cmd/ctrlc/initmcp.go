@@ -49,10 +49,8 @@ func (f *initFlags) run(cmd *cobra.Command, command []string, hasPolicy bool) (e
 	var policy *compiler.Result
 	has := func(string) bool { return false }
 	if hasPolicy {
-		if policy, err = compileShowingProgress(cmd, []string{policyDir}, compiler.Options{SkipAnalysis: true}); err != nil {
+		if policy, err = compileToEdit(cmd, policyDir); err != nil {
 			return err
-		} else if policy.Bundle == nil {
-			return reportErrors(cmd, policy)
 		}
 		has = scaffold.Has(policy)
 	}
@@ -108,7 +106,7 @@ func (f *initFlags) write(cmd *cobra.Command, policy *compiler.Result, catalogs 
 	if err != nil {
 		return refused(fmt.Errorf("nothing was written: %w", err))
 	} else if policy == nil {
-		files = withName(files)
+		files = scaffold.WithName(files)
 	}
 	var found []string
 	for _, c := range catalogs {

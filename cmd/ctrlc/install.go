@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -13,7 +11,6 @@ import (
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/describe"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/install"
-	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/recording"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/safefile"
 	"github.com/ctrlc-policy/ctrlc/compiler"
 )
@@ -92,7 +89,7 @@ func (f *installFlags) build(cmd *cobra.Command, sources []string, output string
 	if err != nil {
 		return nil, install.Gateway{}, err
 	}
-	program, errProgram := ownPath()
+	program, errProgram := install.OwnPath()
 	bundle, errBundle := filepath.Abs(output)
 	return policy, install.Gateway{Program: program, Bundle: bundle, Flags: flags}, unusable(cmp.Or(errProgram, errBundle))
 }
@@ -108,25 +105,6 @@ func (f *installFlags) writeBundle(cmd *cobra.Command, path string, policy *comp
 
 func nothingChanged(err error) error { return unusable(fmt.Errorf("nothing was changed: %w", err)) }
 
-// ownPath prefers the path by which the program was found, since a link survives an upgrade.
-func ownPath() (string, error) {
-	program, err := os.Executable()
-	if found, notFound := exec.LookPath(os.Args[0]); err == nil && notFound == nil && isAmong(found, []string{program}) {
-		return filepath.Abs(found)
-	}
-	return program, err
-}
-
-// checkRecord passes over a relative path, which starts from a project that is not known yet.
-func checkRecord(path string) error {
-	if !filepath.IsAbs(path) {
-		return nil
-	} else if err := recording.Check(path); err != nil {
-		return fmt.Errorf("--record: %w", err)
-	}
-	return nil
-}
-
 func applyChange(cmd *cobra.Command, change *install.Change, isDryRun bool, ifEmpty, next string) error {
 	out := cmd.OutOrStdout()
 	if err := sayLines(out, change.Lines); err != nil {
@@ -141,32 +119,4 @@ func applyChange(cmd *cobra.Command, change *install.Change, isDryRun bool, ifEm
 		return unusable(err)
 	}
 	return sayLines(out, append(written, next))
-}
-
-func newUninstall() *cobra.Command {
-	var isDryRun, forUser bool
-	cmd := &cobra.Command{
-		Use:   "uninstall FILE|CLIENT",
-		Short: "Take the gateway or the hook out of a client's settings",
-		Long: `Uninstall takes the gateway out of a client's configuration, and puts back the servers that
-were behind it. Edits made since "ctrlc install" are kept. The policy, its store and the
-backups stay where they are. With a coding agent's name, it takes out "ctrlc hook".`,
-		Example: "  ctrlc uninstall .mcp.json",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if install.IsHookClient(args[0]) {
-				return uninstallHook(cmd, args[0], forUser, isDryRun)
-			} else if forUser {
-				return errUserNeedsClient
-			}
-			change, err := install.PlanRemoval(args[0])
-			if err != nil {
-				return nothingChanged(err)
-			}
-			return applyChange(cmd, change, isDryRun, args[0]+" has no installed gateway", "next: restart the client")
-		},
-	}
-	cmd.Flags().BoolVar(&forUser, "user", false, "edit the CLIENT's settings for all your projects")
-	cmd.Flags().BoolVar(&isDryRun, "dry-run", false, "show the change, and write nothing")
-	return cmd
 }

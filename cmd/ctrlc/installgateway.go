@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/gatestore"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/install"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/safefile"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/scaffold"
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/runtime/hook"
@@ -20,11 +20,11 @@ import (
 // installGateway builds the policy, and puts the servers of a client's configuration behind one gateway.
 func (f *installFlags) installGateway(cmd *cobra.Command, path string, sources, flags []string) error {
 	switch {
-	case isMisspeltClient(path):
+	case install.IsMisspeltClient(path):
 		return fmt.Errorf("%q is neither a file nor a coding agent (%s)", path, strings.Join(hook.Clients(), ", "))
-	case isAmong(f.output, []string{path}):
+	case safefile.IsAmong(f.output, []string{path}):
 		return errors.New("--output names the client's configuration")
-	case len(sources) == 0 && checkNoPolicy(policyDir) == nil:
+	case len(sources) == 0 && scaffold.CheckNoPolicy(policyDir) == nil:
 		return unusable(fmt.Errorf(`there is no policy here; name its path after the file, or write one with "ctrlc init --from-config %s"`, gatestore.ShellWord(path)))
 	}
 	policy, g, err := f.build(cmd, sources, f.output, flags)
@@ -61,15 +61,9 @@ func (f *installFlags) planGateway(cmd *cobra.Command, path string, g install.Ga
 	return plan, nil
 }
 
-// isMisspeltClient reports whether name is a bare word, such as "claude", that is no file.
-func isMisspeltClient(name string) bool {
-	_, err := os.Stat(name)
-	return err != nil && !strings.ContainsAny(name, `./\`)
-}
-
 const restartClient = "next: restart the client; its tools are now named SERVER__TOOL, so any rules of its own about the old names no longer apply"
 
-// checkGatewayArgs finds now what would stop the gateway later, inside a client that may not show why.
+// checkGatewayArgs parses the gateway's flags, as the gateway will when a client starts it.
 func checkGatewayArgs(args []string, program *lang.Program) error {
 	f := new(gatewayFlags)
 	cmd := f.command()
@@ -84,10 +78,6 @@ func checkGatewayArgs(args []string, program *lang.Program) error {
 		return errors.New("a client speaks to its gateway on the standard streams; leave out --listen")
 	case relative >= 0:
 		return fmt.Errorf("a client may start the gateway in any directory, so give --%s an absolute path", paths[relative].name)
-	case program.Tasks != nil && f.template == "" && f.who.Task == "":
-		return errors.New("the policy has tasks, so every call needs one; add -- --start-task TEMPLATE")
-	case f.template != "" && program.Task(f.template) == nil:
-		return fmt.Errorf("--start-task: the policy has no task template %q", f.template)
 	}
-	return checkRecord(f.record)
+	return install.Options{Task: f.who.Task, Template: f.template, Record: f.record}.CheckGateway(program)
 }

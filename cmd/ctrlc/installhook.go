@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -13,8 +12,8 @@ import (
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/gatestore"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/install"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/safefile"
 	"github.com/ctrlc-policy/ctrlc/lang"
-	"github.com/ctrlc-policy/ctrlc/lang/pattern"
 )
 
 // installHook builds the policy, and has a coding agent ask "ctrlc hook" about every call.
@@ -26,14 +25,11 @@ func (f *installFlags) installHook(cmd *cobra.Command, client string, sources, f
 	if err != nil {
 		return nothingChanged(err)
 	}
-	// In the project, the bundle would stop every search of it, since no call may read ctrlc's own files.
-	output := filepath.Join(hooks.Dir, defaultBundle)
-	if cmd.Flags().Changed("output") {
-		output = f.output
-	} else if hooks.Args != nil && filepath.IsAbs(hooks.Args[1]) {
-		output = hooks.Args[1]
+	output := f.output
+	if !cmd.Flags().Changed("output") {
+		output = hooks.BundlePath()
 	}
-	if isAmong(output, []string{hooks.Path}) {
+	if safefile.IsAmong(output, []string{hooks.Path}) {
 		return errors.New("--output names the client's settings")
 	}
 	policy, g, err := f.build(cmd, sources, output, flags)
@@ -71,46 +67,18 @@ func planHook(hooks *install.Hooks, client string, g install.Gateway, policy *la
 	return hooks.Install(g.Program, args)
 }
 
-// hookArgs completes the hook's flags, and finds now what would block every call later.
+// hookArgs parses the hook's flags, and adds those that it needs.
 func hookArgs(client string, args []string, policy *lang.Program) ([]string, error) {
 	f := new(hookFlags)
 	cmd := f.command()
 	if err := cmp.Or(cmd.ParseFlags(args), f.remote.check(cmd)); err != nil {
 		return nil, fmt.Errorf("the hook's flags: %w", err)
-	}
-	if f.template == "" && len(policy.Tasks) == 1 {
-		f.template = policy.Tasks[0].Template.Name
-		args = append(slices.Clone(args), "--start-task", f.template)
-	}
-	if client == "cursor" && !cmd.Flags().Changed("shell-event") {
-		args = append(slices.Clone(args), "--shell-event")
-	}
-	switch task, agent := policy.Task(f.template), cmp.Or(f.who.Agent, client); {
-	case cmd.Flags().NArg() > 0:
+	} else if cmd.Flags().NArg() > 0 {
 		return nil, errors.New("after --, give only flags of the hook")
-	case time.Duration(f.deadline) >= install.HookTimeout:
-		return nil, fmt.Errorf("--deadline must be under the client's time-out of %s", install.HookTimeout)
-	case f.template == "" && policy.Tasks != nil:
-		return nil, errors.New("the policy has several task templates; choose one with -- --start-task TEMPLATE")
-	case f.template != "" && task == nil:
-		return nil, fmt.Errorf("--start-task: the policy has no task template %q; give the hook's flags anew after --", f.template)
-	case task != nil && !pattern.Subjects.MatchAny(task.Template.Agents, agent):
-		return nil, fmt.Errorf("the task template %q does not list the agent %q; list it, or name another with -- --as AGENT", f.template, agent)
 	}
-	return args, checkRecord(f.record)
+	more, err := install.Options{Agent: f.who.Agent, Template: f.template, Record: f.record, Deadline: time.Duration(f.deadline)}.CompleteHook(client, policy)
+	if client == "cursor" && !cmd.Flags().Changed("shell-event") {
+		more = append(more, "--shell-event")
+	}
+	return slices.Concat(args, more), err
 }
-
-func uninstallHook(cmd *cobra.Command, client string, forUser, isDryRun bool) error {
-	hooks, err := install.ReadHooks(client, forUser, gatestore.StateDir())
-	var change *install.Change
-	if err == nil {
-		change, err = hooks.Uninstall()
-	}
-	if err != nil {
-		return nothingChanged(err)
-	}
-	return applyChange(cmd, change, isDryRun, hooks.Path+" has no installed hook", "next: restart the client")
-}
-
-// errUserNeedsClient is for --user beside a file's name.
-var errUserNeedsClient = errors.New("--user is for a coding agent's name, and not for a file")

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -34,7 +33,7 @@ func (f *installFlags) installRemote(cmd *cobra.Command, target string, flags []
 		return err
 	}
 	g := install.Gateway{Remote: source, Flags: flags}
-	if g.Program, err = ownPath(); err != nil {
+	if g.Program, err = install.OwnPath(); err != nil {
 		return unusable(err)
 	}
 	if !install.IsHookClient(target) {
@@ -63,8 +62,8 @@ func (f *installFlags) gateSource(cmd *cobra.Command, target string) ([]string, 
 	} else if install.IsHookClient(target) && needsPrompts(g.Policy().Bundle.Program()) {
 		return nil, nil, refused(errors.New("nothing was changed: " + takesNoPrompts))
 	}
-	source, err := withPaths([]string{"--gate", f.remote.url}, "--gate-token", f.remote.tokenFile)
-	return source, new(lang.Program), err
+	source, err := install.WithPaths([]string{"--gate", f.remote.url}, "--gate-token", f.remote.tokenFile)
+	return source, new(lang.Program), unusable(err)
 }
 
 // registrySource returns the flags that name and check the bundle, and leaves a first good copy of it.
@@ -77,20 +76,8 @@ func (f *installFlags) registrySource(*cobra.Command, string) ([]string, *lang.P
 	if err != nil {
 		return nil, nil, err
 	}
-	source, err = withPaths(source, "--key", f.registry.trust.keyFiles...)
-	return source, b.Program(), err
-}
-
-// withPaths adds a flag for each path that is given, since a client may start ctrlc in any directory.
-func withPaths(args []string, flag string, paths ...string) ([]string, error) {
-	for _, path := range paths {
-		if absolute, err := filepath.Abs(path); err != nil {
-			return nil, unusable(err)
-		} else if path != "" {
-			args = append(args, flag, absolute)
-		}
-	}
-	return args, nil
+	source, err = install.WithPaths(source, "--key", f.registry.trust.keyFiles...)
+	return source, b.Program(), unusable(err)
 }
 
 // checkRemote refuses what only a policy on this machine could use.

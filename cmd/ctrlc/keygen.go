@@ -11,7 +11,6 @@ import (
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/keyfile"
-	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/safefile"
 )
 
 func newKeygen() *cobra.Command {
@@ -29,7 +28,7 @@ public key to NAME.pub. Both are PEM. If either file exists, it writes nothing.`
 			}
 			public, private, err := ed25519.GenerateKey(nil)
 			if err == nil {
-				err = writeKeyPair(name, private)
+				err = keyfile.WritePair(name, private)
 			}
 			if exists, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrExist) {
 				err = fmt.Errorf("%s exists, and a key is never overwritten; choose another name", exists.Path)
@@ -42,16 +41,4 @@ public key to NAME.pub. Both are PEM. If either file exists, it writes nothing.`
 	}
 	cmd.Flags().StringVarP(&name, "output", "o", "", "write `NAME` and NAME.pub")
 	return cmd
-}
-
-// writeKeyPair writes the private key last, so that a failure never leaves it on the disk.
-func writeKeyPair(name string, key ed25519.PrivateKey) error {
-	private, public, err := keyfile.Encode(key)
-	if err != nil {
-		return err
-	}
-	return safefile.CreateAll(
-		safefile.File{Path: name + ".pub", Data: public, Permissions: 0o644},
-		safefile.File{Path: name, Data: private, Permissions: 0o600},
-	)
 }

@@ -7,8 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/learn"
-	"github.com/ctrlc-policy/ctrlc/compiler"
-	"github.com/ctrlc-policy/ctrlc/runtime/trace"
 )
 
 func newLearn() *cobra.Command {
@@ -40,7 +38,7 @@ be read, there are no calls, or the policy cannot be updated.`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			var learner learn.Learner
 			for _, path := range paths {
-				if err := learnFrom(&learner, path, cmd.ErrOrStderr()); err != nil {
+				if err := learner.AddFile(path, warningsTo(cmd.ErrOrStderr())); err != nil {
 					return unusable(err)
 				}
 			}
@@ -49,11 +47,9 @@ be read, there are no calls, or the policy cannot be updated.`,
 			}
 			finish := learner.Draft
 			if cmd.Flags().Changed("update") {
-				policy, err := compileShowingProgress(cmd, []string{update}, compiler.Options{SkipAnalysis: true})
+				policy, err := compileToEdit(cmd, update)
 				if err != nil {
 					return err
-				} else if policy.Bundle == nil {
-					return reportErrors(cmd, policy)
 				}
 				finish = func() (string, error) { return learner.Update(cmd.Context(), update, policy) }
 			}
@@ -66,18 +62,4 @@ be read, there are no calls, or the policy cannot be updated.`,
 	}
 	addSingle(cmd, &update, "update", "write the rules into the policy in this file or directory: `PATH`")
 	return cmd
-}
-
-func learnFrom(learner *learn.Learner, path string, stderr io.Writer) error {
-	return readTrace(path, func(in io.Reader) io.Reader { return in }, warningsTo(stderr), func(_ string, lines *trace.Reader) error {
-		for {
-			line, err := lines.Read()
-			if errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil {
-				return err
-			}
-			learner.Add(&line)
-		}
-	})
 }

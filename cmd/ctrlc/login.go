@@ -6,81 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os/exec"
-	"runtime"
-	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"github.com/spf13/cobra"
 
-	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/clientconfig"
-	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/gatestore"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/keyfile"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/login"
-	"github.com/ctrlc-policy/ctrlc/runtime/mcp"
-	"github.com/ctrlc-policy/ctrlc/runtime/remote"
 )
-
-// loginTarget is the server that login and logout are about.
-type loginTarget struct {
-	config, gate string
-	isApprover   bool
-	server       mcp.Server
-	oauth        clientconfig.OAuth
-}
-
-func (t *loginTarget) addTo(cmd *cobra.Command) {
-	addSingle(cmd, &t.config, "config", "SERVER is a name in this MCP client's configuration `FILE`")
-	addSingle(cmd, &t.gate, "gate", "in place of SERVER, the gate at this `URL`")
-	cmd.Flags().BoolVar(&t.isApprover, "approver", false, "with --gate, the login for \"ctrlc approvals\", which your agents do not use")
-	cmd.MarkFlagsMutuallyExclusive("config", "gate")
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		switch {
-		case t.gate == "" && t.isApprover:
-			return errors.New("--approver needs --gate")
-		case t.gate == "":
-			return cobra.ExactArgs(1)(cmd, args)
-		case len(args) > 0:
-			return errors.New("give a server or --gate, not both")
-		}
-		return remote.CheckURL(t.gate)
-	}
-}
-
-func (t *loginTarget) find(args []string) (*login.File, error) {
-	if t.gate != "" {
-		return gateLogin(t.gate, t.isApprover)
-	}
-	name := args[0]
-	if t.server.URL = name; t.config != "" {
-		if err := t.findInConfig(name); err != nil {
-			return nil, unusable(err)
-		}
-	} else if !strings.Contains(name, "://") {
-		return nil, errors.New("give the server's URL, or its name and --config")
-	}
-	return login.FileFor(gatestore.LoginDirs(), t.server.URL)
-}
-
-func (t *loginTarget) findInConfig(name string) error {
-	config, err := clientconfig.Load(t.config)
-	if err != nil {
-		return err
-	}
-	for _, failure := range config.LeftOut {
-		if failure.Name == name {
-			return failure.Err
-		}
-	}
-	for _, server := range config.Servers {
-		if server.Name == name && server.URL != "" {
-			t.server, t.oauth = server, config.OAuth(name)
-			return nil
-		}
-	}
-	return fmt.Errorf("%s has no server of that name that is turned on and has a URL", t.config)
-}
 
 type loginFlags struct {
 	loginTarget
@@ -136,16 +69,10 @@ func (f *loginFlags) run(cmd *cobra.Command, args []string) error {
 	ctx, cancel := context.WithTimeout(cmd.Context(), time.Duration(f.timeout))
 	defer cancel()
 	tokens, err := f.logIn(ctx, cmd.ErrOrStderr(), client)
+	if err != nil && ctx.Err() != nil {
+		err = fmt.Errorf("no answer within %s (see --timeout)", &f.timeout)
+	}
 	if err != nil {
-		// The SDK's errors have no types.
-		switch text := err.Error(); {
-		case ctx.Err() != nil:
-			err = fmt.Errorf("no answer within %s (see --timeout)", &f.timeout)
-		case strings.Contains(text, "no configured client registration"):
-			err = errors.New("the issuer registers no clients; create one there, and give --client-id")
-		case strings.Contains(text, "non-public ip address"):
-			err = fmt.Errorf("%w (see --private-network)", err)
-		}
 		return refused(fmt.Errorf("not logged in: %w", err))
 	}
 	if err := file.Save(tokens); err != nil {
@@ -196,39 +123,7 @@ func (f *loginFlags) client() (*oauthex.ClientCredentials, error) {
 // visit prints an http or https address, and opens it if a person is there to see that.
 func visit(stderr io.Writer, address string) {
 	_ = say(stderr, "To log in, open %s", address)
-	if !isTerminal(stderr) {
-		return
+	if isTerminal(stderr) {
+		login.OpenPage(address)
 	}
-	opener := exec.Command("xdg-open", address)
-	switch runtime.GOOS {
-	case "darwin":
-		opener = exec.Command("open", address)
-	case "windows":
-		opener = exec.Command("rundll32", "url.dll,FileProtocolHandler", address)
-	}
-	go func() { _ = opener.Run() }() // the address has been printed
-}
-
-func newLogout() *cobra.Command {
-	var target loginTarget
-	cmd := &cobra.Command{
-		Use:   "logout (SERVER | --gate URL) [flags]",
-		Short: "Delete the saved login to a gate or a remote MCP server",
-		Long: `Logout deletes the tokens that login saved, and running gateways stop sending them.
-It does not revoke them at the issuer.`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			file, err := target.find(args)
-			if err != nil {
-				return err
-			}
-			if found, err := file.Delete(); err != nil {
-				return unusable(err)
-			} else if !found {
-				return refused(errors.New("no login is saved for that server"))
-			}
-			return say(cmd.OutOrStdout(), "logged out")
-		},
-	}
-	target.addTo(cmd)
-	return cmd
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/scaffold"
 	"github.com/ctrlc-policy/ctrlc/compiler"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 	"github.com/ctrlc-policy/ctrlc/runtime/hook"
@@ -24,7 +25,7 @@ func TestTheCodingAgentPresetOnRealCommands(t *testing.T) {
 	orFatal(t, os.MkdirAll(project+"/src/policy", 0o777))
 	orFatal(t, cmp.Or(os.WriteFile(project+"/.env", nil, 0o666), os.WriteFile(project+"/a.go", nil, 0o666), os.Symlink(".env", project+"/link")))
 
-	files, err := starterFiles("starter/" + codingAgent)
+	files, err := scaffold.Starter(codingAgent)
 	orFatal(t, err)
 	// This is the rule that a developer is most likely to add.
 	files[0].Data = bytes.Replace(files[0].Data, []byte("# Add what"), []byte(`- {when: 'args.subcommand == "push"', decision: allow} #`), 1)

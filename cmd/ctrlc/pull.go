@@ -66,7 +66,7 @@ atomically, and left alone if anything fails or if it holds a later release.
 		},
 	}
 	flags.addTo(cmd)
-	cmd.Flags().StringVarP(&output, "output", "o", "policy.bundle", "the `FILE` to write")
+	cmd.Flags().StringVarP(&output, "output", "o", defaultBundle, "the `FILE` to write")
 	cmd.Flags().BoolVar(&allowsLower, "allow-lower-serial", false, "replace the file even if it has a higher serial, or another bundle with the same one")
 	return cmd
 }

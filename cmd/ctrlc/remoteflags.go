@@ -71,7 +71,7 @@ func (f *remoteFlags) tokens() func(ctx context.Context, rejected string) (strin
 	if f.tokenFile != "" {
 		return func(context.Context, string) (string, error) { return keyfile.ReadToken(f.tokenFile) }
 	}
-	file, failure := gateLogin(f.url, f.isApprover)
+	file, failure := login.FileForGate(gatestore.LoginDirs(), f.url, f.isApprover)
 	source := file.Source()
 	return func(ctx context.Context, rejected string) (string, error) {
 		if failure != nil {
@@ -83,15 +83,6 @@ func (f *remoteFlags) tokens() func(ctx context.Context, rejected string) (strin
 		}
 		return token, err
 	}
-}
-
-// gateLogin keeps a gate's login under its API's path, so that no MCP server at its URL is sent the token.
-// An approver's is apart from that of the same person's agents, which must never hold that role.
-func gateLogin(url string, isApprover bool) (*login.File, error) {
-	if url = strings.TrimRight(url, "/") + "/gate/v1"; isApprover {
-		url += "/approvals"
-	}
-	return login.FileFor(gatestore.LoginDirs(), url)
 }
 
 // environ is the environment for a child. It lacks any variable that the token was copied from.

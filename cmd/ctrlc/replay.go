@@ -3,18 +3,13 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/replayreport"
 	"github.com/ctrlc-policy/ctrlc/runtime/replay"
-	"github.com/ctrlc-policy/ctrlc/runtime/trace"
 )
 
 func newReplay() *cobra.Command {
@@ -40,7 +35,7 @@ Exit status: 0 no decision differs; 1 one does, or the policy was refused;
 			if err != nil {
 				return err
 			}
-			size, err := sizeOfTraces(args[1:])
+			size, err := input.SizeOfTraces(args[1:])
 			if err != nil {
 				return unusable(err)
 			}
@@ -52,14 +47,14 @@ Exit status: 0 no decision differs; 1 one does, or the policy was refused;
 
 			line, out := progress.Reporting(cmd.OutOrStdout(), cmd.ErrOrStderr(), "replaying")
 			line.Set(0, size)
-			run := replayRun{replayer: replayer, progress: line, out: bufio.NewWriterSize(out, 64<<10), misfits: map[string]bool{}}
-			run.report = replayreport.New(run.out, p.Program(), output.name == "json")
-			err = run.all(cmd.Context(), args[1:])
+			run := replayreport.Run{Replayer: replayer, Wrap: line.Adding, Out: bufio.NewWriterSize(out, 64<<10)}
+			run.Report = replayreport.New(run.Out, p.Program(), output.name == "json")
+			err = run.Play(cmd.Context(), args[1:])
 			line.Stop()
-			for _, warning := range run.warnings {
+			for _, warning := range run.Warnings {
 				err = cmp.Or(err, say(cmd.ErrOrStderr(), "ctrlc: warning: %s", warning))
 			}
-			if err == nil && run.report.Differing() > 0 {
+			if err == nil && run.Report.Differing() > 0 {
 				return errReported
 			}
 			return unusable(err)
@@ -69,79 +64,4 @@ Exit status: 0 no decision differs; 1 one does, or the policy was refused;
 	trust.addTo(cmd)
 	addEnvironment(cmd, &options.Environment)
 	return cmd
-}
-
-// sizeOfTraces finds a wrong path before any work is done. The size is 0 if it cannot be known.
-func sizeOfTraces(paths []string) (size int64, err error) {
-	isKnown, hasStdin := true, false
-	for _, path := range paths {
-		info, err := os.Stat(path)
-		if path == "-" {
-			if hasStdin {
-				return 0, errors.New(`standard input can be read only once; give "-" once`)
-			}
-			hasStdin = true
-			info, err = os.Stdin.Stat()
-		}
-		if err != nil {
-			return 0, err
-		}
-		if info.IsDir() {
-			return 0, fmt.Errorf("%s is a directory; name the policy first, and then the files of the traces", path)
-		}
-		size, isKnown = size+info.Size(), isKnown && info.Mode().IsRegular()
-	}
-	if !isKnown {
-		return 0, nil
-	}
-	return size, nil
-}
-
-// replayRun is one run of the command.
-type replayRun struct {
-	replayer     *replay.Replayer
-	report       *replayreport.Report
-	progress     *progress.Line
-	out          *bufio.Writer
-	warnings     []string
-	isOutOfOrder bool            // which is said only once
-	misfits      map[string]bool // likewise; the policy bounds how many there can be
-}
-
-// all leaves out the counts after an error, since they would look like those of the whole trace.
-func (r *replayRun) all(ctx context.Context, paths []string) error {
-	for _, path := range paths {
-		if err := r.one(ctx, path); err != nil {
-			return cmp.Or(err, r.out.Flush())
-		}
-	}
-	return cmp.Or(r.report.Finish(r.replayer.Conversations()), r.out.Flush())
-}
-
-func (r *replayRun) one(ctx context.Context, path string) error {
-	wrap := func(in io.Reader) io.Reader { return flushBeforeRead{r.progress.Adding(in), r.out} }
-	later := func(warning string) { r.warnings = append(r.warnings, warning) }
-	return readTrace(path, wrap, later, func(path string, lines *trace.Reader) error { return r.play(ctx, path, lines) })
-}
-
-func (r *replayRun) play(ctx context.Context, path string, lines *trace.Reader) error {
-	for call, err := range r.replayer.Read(ctx, lines) {
-		if err != nil {
-			return err
-		}
-		if call.OutOfOrder && !r.isOutOfOrder {
-			r.isOutOfOrder = true
-			r.warnings = append(r.warnings, fmt.Sprintf(
-				"%s:%d: time goes back here, so a budget with a window may count other calls than it did then; sort the lines by time", path, lines.Number()))
-		}
-		for _, why := range call.Misfits {
-			if !r.misfits[why] {
-				r.misfits[why], r.warnings = true, append(r.warnings, fmt.Sprintf("%s:%d: %s", path, lines.Number(), why))
-			}
-		}
-		if err := r.report.Add(path, lines.Number(), call); err != nil {
-			return err
-		}
-	}
-	return nil
 }

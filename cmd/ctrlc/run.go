@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/child"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/telemetry"
 	"github.com/ctrlc-policy/ctrlc/lang"
@@ -133,14 +134,14 @@ func (f *runFlags) readRequest(path string) (runtime.Request, []gate.Option, err
 	if err != nil {
 		return runtime.Request{}, nil, unusable(err)
 	}
-	request, written, err := readCall(path)
+	request, written, err := input.Call(path)
 	options := []gate.Option{gate.WithResource(f.resource), gate.WithFacts(f.facts), gate.OnThisMachine(dir), gate.AsWritten(written)}
 	if err == nil && f.exception != "" {
 		var e gate.Exception
-		err = readDocument(f.exception, "an exception", &e)
+		err = input.Document(f.exception, "an exception", &e)
 		options = append(options, gate.WithException(e))
 	}
-	return request, options, err
+	return request, options, inputError(err)
 }
 
 // conclude releases the command's output, unless the gate refuses that.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -58,33 +57,12 @@ func (f *shadowFlags) start(ctx context.Context, host *gate.Host, keyFiles []str
 			warn(stderr, "shadowing with %s", candidate.Digest())
 		}
 	}
-	candidate, err := f.loadInTime(w.Load)
-	w.Current = candidate
-	host.SetShadow(candidate, time.Duration(f.timeout))
-	w.Report(candidate, err)
+	err := w.LoadWithin(time.Duration(f.timeout))
+	host.SetShadow(w.Current, time.Duration(f.timeout))
+	w.Report(w.Current, err)
 	if isService {
 		hangUps := make(chan os.Signal, 1)
 		signal.Notify(hangUps, syscall.SIGHUP)
 		go w.Run(ctx, time.Tick(reloadInterval), hangUps)
-	}
-}
-
-// loadInTime gives up on a file that is slow to read or to verify.
-func (f *shadowFlags) loadInTime(load func(string) (*bundle.Bundle, error)) (*bundle.Bundle, error) {
-	if f.ownFile() == "" { // it could be the standard input
-		return nil, fmt.Errorf("%s is not a regular file; give a bundle that \"ctrlc build\" wrote", f.path)
-	}
-	var b *bundle.Bundle
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		b, err = load(f.path)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return b, err
-	case <-time.After(time.Duration(f.timeout)):
-		return nil, fmt.Errorf("%s was not read in %s", f.path, &f.timeout)
 	}
 }

@@ -3,12 +3,15 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/english"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/progress"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/safefile"
 	"github.com/ctrlc-policy/ctrlc/compiler"
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 )
@@ -83,3 +86,24 @@ func (f *sourceFlags) write(cmd *cobra.Command, list []diag.Diagnostic) error {
 
 // checkoutRoot returns the repository's root, since code hosts want file names relative to it.
 func checkoutRoot() string { return cmp.Or(os.Getenv("GITHUB_WORKSPACE"), ".") }
+
+// compileFor compiles a policy whose bundle is to be written to output.
+func (f *sourceFlags) compileFor(cmd *cobra.Command, paths []string, output string) (*compiler.Result, error) {
+	if output == "" || output == "-" {
+		return nil, errors.New("--output needs the name of a file")
+	}
+	result, err := f.compile(cmd, paths, compiler.Options{})
+	if err == nil && safefile.IsAmong(output, result.Files) {
+		return nil, unusable(fmt.Errorf("%s is a source of this policy; choose another output", output))
+	}
+	return result, err
+}
+
+// compileToEdit is for a command that changes a policy's files, and so needs one without errors.
+func compileToEdit(cmd *cobra.Command, path string) (*compiler.Result, error) {
+	policy, err := compileShowingProgress(cmd, []string{path}, compiler.Options{SkipAnalysis: true})
+	if err == nil && policy.Bundle == nil {
+		return nil, reportErrors(cmd, policy)
+	}
+	return policy, err
+}

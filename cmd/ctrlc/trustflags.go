@@ -1,15 +1,13 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/keyfile"
 )
 
@@ -51,7 +49,7 @@ func (f *trustFlags) loadWithData(path string) (*bundle.Bundle, []byte, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	data, err := readBundleFile(path)
+	data, err := input.Bundle(path)
 	if err != nil {
 		return nil, nil, unusable(err)
 	}
@@ -60,21 +58,6 @@ func (f *trustFlags) loadWithData(path string) (*bundle.Bundle, []byte, error) {
 		return nil, nil, refused(fmt.Errorf("%s: %w", path, err))
 	}
 	return b, data, nil
-}
-
-func readBundleFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	data := bytes.NewBuffer(make([]byte, 0, min(info.Size(), bundle.MaxSize)+2*bytes.MinRead))
-	_, err = data.ReadFrom(io.LimitReader(file, bundle.MaxSize+1))
-	return data.Bytes(), err
 }
 
 // pinnedDigest refuses to be empty or repeated: an unset shell variable, or a

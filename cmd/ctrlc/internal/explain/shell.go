@@ -2,6 +2,7 @@ package explain
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/lang/value"
@@ -59,9 +61,9 @@ func (s *Script) Decide(b *bundle.Bundle, context value.Value, now time.Time) er
 	return err
 }
 
-// NewConversation returns the context of a first call in a directory: with the policy's only
+// newConversation returns the context of a first call in a directory: with the policy's only
 // task just started, and the directory as the fact workspace.
-func NewConversation(p *lang.Program, dir string) (value.Value, error) {
+func newConversation(p *lang.Program, dir string) (value.Value, error) {
 	agent := "agent"
 	context := map[string]any{"charges_budgets": true}
 	if len(p.Tasks) == 1 {
@@ -131,4 +133,24 @@ func describePart(part shell.Part) string {
 		}
 	}
 	return text
+}
+
+// ShellContext returns the context of the request in a file, or that of a new conversation.
+func ShellContext(p *lang.Program, dir string, request []string, environment string) (value.Value, error) {
+	context, err := newConversation(p, dir)
+	line := []byte(`{"context":` + context.String() + "}")
+	if err == nil && request != nil {
+		line, err = input.OneRequest(request)
+	}
+	if err == nil {
+		line, err = input.InEnvironment(line, environment)
+	}
+	if err != nil {
+		return context, err
+	}
+	whole, err := value.Parse(line)
+	if context = whole.Get("context"); err == nil && context.IsZero() {
+		err = errors.New("the request has no context, which is all that --shell takes from it")
+	}
+	return context, err
 }

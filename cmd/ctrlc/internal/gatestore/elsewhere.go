@@ -1,6 +1,7 @@
 package gatestore
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -19,6 +20,23 @@ func (l Location) Shareable() (shared Location, err error) {
 		shared.Store, err = filepath.Abs(l.store)
 	}
 	return shared, err
+}
+
+// FromHere is [Location.Shareable] for a command in the working directory, which needs fewer flags.
+// Such a command takes its policy from defaultBundle, if that exists.
+func (l Location) FromHere(defaultBundle string) Location {
+	switch {
+	case strings.Contains(l.Store, "://"):
+		l.Store = "URL"
+	case l.Store == "" && filepath.Clean(l.Policy.Bundle) != defaultBundle:
+		// Without flags, it would use another bundle's store, or find several stores.
+		own, _ := l.Find()
+		only, _ := Location{}.Find()
+		if _, err := os.Lstat(defaultBundle); err == nil || only != own {
+			l.Store = own
+		}
+	}
+	return l
 }
 
 // ShellWord quotes text for a command that a person may paste.

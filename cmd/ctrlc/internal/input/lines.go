@@ -57,7 +57,12 @@ func Lines(r io.Reader) iter.Seq2[[]byte, error] {
 
 // OneRequest reads a request that may span lines. It refuses input with no request or with several,
 // and leaves other faults to the evaluator.
-func OneRequest(in io.Reader) (request []byte, err error) {
+func OneRequest(path []string) (request []byte, err error) {
+	in, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer Close(in)
 	firstIsWhole := false
 	for line, err := range Lines(in) {
 		switch {

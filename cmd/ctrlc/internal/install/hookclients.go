@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
-// HookTimeout is how long a client is told to wait for the hook.
-const HookTimeout = 30 * time.Second
+// hookTimeout is how long a client is told to wait for the hook.
+const hookTimeout = 30 * time.Second
 
 type object = map[string]any
 
@@ -40,7 +41,7 @@ type command struct {
 }
 
 func blockingHandler(script string) object {
-	return object{"type": "command", "command": script, "timeout": HookTimeout.Seconds(), "onFailure": "block"}
+	return object{"type": "command", "command": script, "timeout": hookTimeout.Seconds(), "onFailure": "block"}
 }
 
 func claudeEntry(c command) object {
@@ -67,7 +68,7 @@ var hookClients = map[string]*hookClient{
 		projectFile: ".gemini/settings.json", homeVariable: "GEMINI_CLI_HOME", userFile: ".gemini/settings.json",
 		events: []string{"BeforeTool", "AfterTool", "BeforeAgent"},
 		entry: func(c command) object {
-			return inGroup(object{"type": "command", "name": entryName, "command": c.script, "timeout": HookTimeout.Milliseconds()})
+			return inGroup(object{"type": "command", "name": entryName, "command": c.script, "timeout": hookTimeout.Milliseconds()})
 		},
 		offSwitch: "/hooksConfig/enabled", off: "false", next: "restart Gemini CLI; it skips the hooks in a folder that you have not trusted",
 	},
@@ -79,7 +80,7 @@ var hookClients = map[string]*hookClient{
 			if c.isWindows {
 				shell = "powershell"
 			}
-			return object{"type": "command", shell: c.script, "timeoutSec": HookTimeout.Seconds()}
+			return object{"type": "command", shell: c.script, "timeoutSec": hookTimeout.Seconds()}
 		},
 		offSwitch: "/disableAllHooks", off: "true", next: "restart Copilot CLI",
 	},
@@ -87,7 +88,7 @@ var hookClients = map[string]*hookClient{
 		projectFile: ".cursor/hooks.json", homeDir: ".cursor", userFile: "hooks.json", isVersioned: true,
 		events: []string{"preToolUse", "beforeShellExecution", "postToolUse", "postToolUseFailure", "beforeSubmitPrompt", "subagentStart"},
 		entry: func(c command) object {
-			return object{"command": c.script, "timeout": HookTimeout.Seconds(), "failClosed": true}
+			return object{"command": c.script, "timeout": hookTimeout.Seconds(), "failClosed": true}
 		},
 		next: "restart Cursor",
 	},
@@ -123,4 +124,10 @@ func SettingsFiles(project string) (files []string) {
 		files = append(files, filepath.Join(project, ".claude/settings.json"))
 	}
 	return files
+}
+
+// IsMisspeltClient reports whether name is a bare word, such as "claude", that is no file.
+func IsMisspeltClient(name string) bool {
+	_, err := os.Stat(name)
+	return err != nil && !strings.ContainsAny(name, `./\`)
 }

@@ -65,6 +65,15 @@ func ReadHooks(client string, forUser bool, stateDir string) (*Hooks, error) {
 	return h, nil
 }
 
+// BundlePath returns the installed hook's bundle, or a place for one. In the project, it would
+// stop every search, since no call may read ctrlc's own files.
+func (h *Hooks) BundlePath() string {
+	if h.Args != nil && filepath.IsAbs(h.Args[1]) {
+		return h.Args[1]
+	}
+	return filepath.Join(h.Dir, "policy.bundle")
+}
+
 // argsOf returns nil unless v is a handler that runs this client's hook, under whatever name the program has.
 func (h *Hooks) argsOf(v *hujson.Value) []string {
 	words := h.wordsOf(v)

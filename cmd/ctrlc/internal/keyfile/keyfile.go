@@ -14,6 +14,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/safefile"
 )
 
 const (
@@ -128,4 +130,16 @@ func wrongLabel(found, wanted string) error {
 
 func wrongAlgorithm(name string) error {
 	return fmt.Errorf("it holds %s key, not an Ed25519 one; ctrlc keygen makes a pair", name)
+}
+
+// WritePair creates NAME.pub and then NAME, so that a failure never leaves the private key on the disk.
+func WritePair(name string, key ed25519.PrivateKey) error {
+	private, public, err := Encode(key)
+	if err != nil {
+		return err
+	}
+	return safefile.CreateAll(
+		safefile.File{Path: name + ".pub", Data: public, Permissions: 0o644},
+		safefile.File{Path: name, Data: private, Permissions: 0o600},
+	)
 }

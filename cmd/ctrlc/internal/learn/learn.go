@@ -5,12 +5,15 @@
 package learn
 
 import (
+	"errors"
 	"fmt"
 	"hash/fnv"
+	"io"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/input"
 	"github.com/ctrlc-policy/ctrlc/lang/value"
 	"github.com/ctrlc-policy/ctrlc/runtime"
 	"github.com/ctrlc-policy/ctrlc/runtime/trace"
@@ -118,3 +121,18 @@ func (s sample) parse() value.Value {
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// AddFile adds the lines of a trace, or of standard input for "-".
+func (l *Learner) AddFile(path string, warn func(string)) error {
+	return input.Trace(path, func(in io.Reader) io.Reader { return in }, warn, func(_ string, lines *trace.Reader) error {
+		for {
+			line, err := lines.Read()
+			if errors.Is(err, io.EOF) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			l.Add(&line)
+		}
+	})
+}

@@ -9,6 +9,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os/exec"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -70,7 +72,31 @@ func (b *Browser) LogIn(ctx context.Context) (*Login, error) {
 	if err != nil && resource == "" && status != http.StatusUnauthorized {
 		err = fmt.Errorf("the server did not ask for a login (it said %d), and %w", status, err)
 	}
-	return login, err
+	return login, withAdvice(err)
+}
+
+// withAdvice names the flag that helps. It goes by the text, since the SDK's errors have no types.
+func withAdvice(err error) error {
+	switch {
+	case err == nil:
+	case strings.Contains(err.Error(), "no configured client registration"):
+		return errors.New("the issuer registers no clients; create one there, and give --client-id")
+	case strings.Contains(err.Error(), "non-public ip address"):
+		return fmt.Errorf("%w (see --private-network)", err)
+	}
+	return err
+}
+
+// OpenPage shows an http or https address in the person's browser, if it can, and returns at once.
+func OpenPage(address string) {
+	opener := exec.Command("xdg-open", address)
+	switch runtime.GOOS {
+	case "darwin":
+		opener = exec.Command("open", address)
+	case "windows":
+		opener = exec.Command("rundll32", "url.dll,FileProtocolHandler", address)
+	}
+	go func() { _ = opener.Run() }() // the caller prints the address too
 }
 
 func (b *Browser) config(redirect string) *auth.AuthorizationCodeHandlerConfig {

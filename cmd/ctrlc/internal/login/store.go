@@ -83,6 +83,15 @@ func FileFor(dirs []string, address string) (*File, error) {
 	return f, nil
 }
 
+// FileForGate keeps a gate's login under its API's path, so that no MCP server at its URL is sent the token.
+// An approver's is apart from that of the same person's agents, which must never hold that role.
+func FileForGate(dirs []string, address string, isApprover bool) (*File, error) {
+	if address = strings.TrimRight(address, "/") + "/gate/v1"; isApprover {
+		address += "/approvals"
+	}
+	return FileFor(dirs, address)
+}
+
 func isProtected(u *url.URL) bool {
 	return u.Scheme == "https" && u.Host != "" || u.Scheme == "http" && identity.IsLoopback(u.Host)
 }

@@ -34,6 +34,27 @@ type Watcher struct {
 	skipped int         // ticks since then
 }
 
+// LoadWithin sets Current for the first time. It gives up on a file that is slow to read or to verify.
+func (w *Watcher) LoadWithin(timeout time.Duration) error {
+	if info, err := os.Stat(w.Path); err == nil && !info.Mode().IsRegular() { // it could be the standard input
+		return fmt.Errorf("%s is not a regular file; give a bundle that \"ctrlc build\" wrote", w.Path)
+	}
+	var b *bundle.Bundle
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		b, err = w.Load(w.Path)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		w.Current = b
+		return err
+	case <-time.After(timeout):
+		return fmt.Errorf("%s was not read in %s", w.Path, timeout)
+	}
+}
+
 // Run looks at the file at each tick, and reads it whatever it looks like at each signal.
 func (w *Watcher) Run(ctx context.Context, ticks <-chan time.Time, signals <-chan os.Signal) {
 	for {

@@ -1,4 +1,4 @@
-// Package replayreport writes the decisions of a replay as text or JSON.
+// Package replayreport replays trace files, and writes their decisions as text or JSON.
 package replayreport
 
 import (

@@ -102,3 +102,14 @@ func CreateAll(files ...File) error {
 	}
 	return nil
 }
+
+// IsAmong reports whether path leads to the same file as one of the others.
+func IsAmong(path string, others []string) bool {
+	info, err := os.Stat(path)
+	for i := 0; err == nil && i < len(others); i++ {
+		if other, err := os.Stat(others[i]); err == nil && os.SameFile(info, other) {
+			return true
+		}
+	}
+	return false
+}

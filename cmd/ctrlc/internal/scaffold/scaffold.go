@@ -1,4 +1,4 @@
-// Package scaffold writes a first policy for the tools of MCP servers, in which every tool needs approval.
+// Package scaffold writes a first policy: a ready-made one, or one in which every tool of some MCP servers needs approval.
 package scaffold
 
 import (
@@ -88,16 +88,16 @@ func exists(path string) bool {
 
 var words = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[a-z0-9]+`) })
 
-// Stem makes a name that is safe for a file on every system, or else returns fallback.
-func Stem(name, fallback string) string {
+// safeStem makes a name that is safe for a file on every system, or else returns fallback.
+func safeStem(name, fallback string) string {
 	stem := cmp.Or(strings.Join(words().FindAllString(strings.ToLower(name), -1), "-"), fallback)
 	return stem[:min(len(stem), 40)]
 }
 
 func newStem(prefix string, taken map[string]bool, isOnDisk func(string) bool) string {
-	stem := Stem(prefix, "server")
+	stem := safeStem(prefix, "server")
 	for n := 2; taken[stem] || isOnDisk(stem); n++ {
-		stem = fmt.Sprintf("%s-%d", Stem(prefix, "server"), n)
+		stem = fmt.Sprintf("%s-%d", safeStem(prefix, "server"), n)
 	}
 	taken[stem] = true
 	return stem
