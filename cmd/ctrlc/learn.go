@@ -18,7 +18,7 @@ func newLearn() *cobra.Command {
 seen less often, and says in comments what each rule rests on. A TRACE of "-" is
 standard input. Review the draft before you enforce it.
 
-With --update it writes into your policy instead, which so keeps its name, its catalogs
+With --update it writes into your YAML policy instead, which keeps its name, its catalogs
 and all else. It replaces only the lines "NAME: {decision: approve}", as init writes
 them, and denies such an action if it was never used. An entry on two lines stays.
 

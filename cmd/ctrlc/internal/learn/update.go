@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/english"
@@ -36,8 +38,15 @@ func (l *Learner) Update(ctx context.Context, path string, policy *compiler.Resu
 		scripts = l.readScripts()
 	}
 	files, outcomes := map[string][]string{}, map[string]int{}
+	var notYAML []string
 	for _, declared := range program.Actions {
 		at := policy.Locate(lang.Path{"actions", declared.Name})
+		if name := at.FileName(); !isYAML(name) {
+			if !slices.Contains(notYAML, name) {
+				notYAML = append(notYAML, name)
+			}
+			continue
+		}
 		if files[at.FileName()] == nil {
 			data, err := os.ReadFile(at.FileName())
 			if err != nil {
@@ -61,7 +70,10 @@ func (l *Learner) Update(ctx context.Context, path string, policy *compiler.Resu
 			}
 		}
 	}
-	if len(outcomes) == 0 {
+	const onlyYAML = "--update edits only YAML, and leaves %s alone; run learn without it, and copy the rules that you want"
+	if len(outcomes) == 0 && notYAML != nil {
+		return "", fmt.Errorf("there is no line to replace: "+onlyYAML, strings.Join(notYAML, ", "))
+	} else if len(outcomes) == 0 {
 		return "", fmt.Errorf("%s has no line to replace; write \"NAME: {decision: approve}\" for each action to learn", path)
 	}
 	written, err := write(ctx, path, files)
@@ -73,7 +85,14 @@ func (l *Learner) Update(ctx context.Context, path string, policy *compiler.Resu
 	if others := l.undeclared(program); len(others) > 0 {
 		report += fmt.Sprintf("not learnt, since %s does not have them: %s\n", path, others)
 	}
+	if notYAML != nil {
+		report += fmt.Sprintf(onlyYAML+"\n", strings.Join(notYAML, ", "))
+	}
 	return report + written + "next: " + nextStep(program) + "\n", nil
+}
+
+func isYAML(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path)))
 }
 
 const isAllowed, isAsked, isDenied = "allowed", "asked", "denied"
