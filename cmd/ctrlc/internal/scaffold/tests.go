@@ -20,13 +20,14 @@ cases:
 `
 
 const approvalCase = `
-  - name: a call waits for a person
-    request: {action: %q, arguments: {%s}}
-    expect: {decision: approve}
+  # Once you have decided about a tool, keep it that way with a case like this:
+  # - name: a call waits for a person
+  #   request: {action: %q, arguments: {%s}}
+  #   expect: {decision: approve}
 `
 
-// testsFor gives two cases to copy from. A case for every tool would only have to
-// be rewritten with the policy.
+// testsFor gives one case, and another to copy from. That one is a comment, since it would
+// fail as soon as its tool is allowed, denied or learnt.
 func testsFor(b *bundle.Bundle, prefix string) ([]byte, error) {
 	ev, err := runtime.New(b)
 	if err != nil {
