@@ -22,7 +22,7 @@ func newConsole() *cobra.Command {
 	var port uint16
 	cmd := &cobra.Command{
 		Use:   "console",
-		Short: "Answer requests for approval, and look after the gate, in a browser",
+		Short: "Answer requests and look after the gate in a browser",
 		Long: `Console serves pages for your own store on loopback, and prints a link that signs one
 browser in. It prints that only to a terminal. For a team, see "serve --console-url".`,
 		Args: cobra.NoArgs,

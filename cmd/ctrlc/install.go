@@ -28,7 +28,7 @@ func newInstall() *cobra.Command {
 	f := installFlags{sources: sourceFlags{format: format{name: "text"}}}
 	cmd := &cobra.Command{
 		Use:   "install FILE|CLIENT [PATH...] [flags] [-- FLAGS...]",
-		Short: "Build the policy, and put the gateway or the hook into a client's settings",
+		Short: "Build the policy, and put it in front of a client's tools",
 		Long: `Install builds the policy, and replaces the servers in a client's configuration FILE with one
 gateway that guards them all. It shows the change, keeps a backup, and leaves the rest of
 the file alone. The servers move to a private file in your state directory.

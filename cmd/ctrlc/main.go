@@ -46,15 +46,9 @@ func main() {
 
 func newEmptyRoot() *cobra.Command {
 	return &cobra.Command{
-		Use:   "ctrlc",
-		Short: "A policy compiler for what AI agents may do",
-		Long: `ctrlc checks policies for AI agents, compiles them into a content-addressed
-bundle, and decides requests against that bundle. Its gate enforces the decisions.
-Start with "ctrlc init", and then "ctrlc install".
-
-Exit status: 0 success; 1 the policy, bundle or act was refused; 2 wrong usage, or a
-path or store that cannot be used; 3 denied (run); 4 waiting (run and task start);
-5 permitted, but nothing happened (run).`,
+		Use:           "ctrlc",
+		Short:         "A policy compiler for what AI agents may do",
+		Long:          purpose + "\n\n" + exitStatuses,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -64,16 +58,19 @@ path or store that cannot be used; 3 denied (run); 4 waiting (run and task start
 func newRoot() *cobra.Command {
 	root := newEmptyRoot()
 	cobra.EnableCommandSorting = false // each group is in the order of use
-	addGroup(root, "Write and check a policy", newInit(), newLearn(), newTools(), newCheck(), newTest(), newLSP())
-	addGroup(root, "See what it decides", newExplain(), newEval(), newDiff(), newReplay(), newGraph())
+	addGroup(root, everyday, newInit(), newCheck(), newTest(), newExplain(), newInstall(), newApprovals(), newConsole(), newCan())
+	addGroup(root, "Change a policy", newLearn(), newTools(), newDiff(), newReplay(), newEval(), newGraph(), newLSP())
 	addGroup(root, "Ship a bundle", newBuild(), newKeygen(), newSign(), newPush(), newPull(), newVerify(), newInspect(), newCutover())
-	addGroup(root, "Put the gate in front of an agent", newInstall(), newUninstall(), newGateway(), newHook(), newRun(), newServe())
+	addGroup(root, "Guard an agent", newGateway(), newHook(), newRun(), newServe(), newUninstall())
 	addGroup(root, "Get credentials", newLogin(), newLogout(), newToken())
-	addGroup(root, "Let an agent go ahead", newApprovals(), newConsole(), newTask(), newDelegate(), newException())
-	addGroup(root, "Stop an agent, and recover", newSuspend(), newResume(), newRevoke(), newEffects(), newStore())
-	addGroup(root, "Watch the gate", newCan(), newAudit(), newStats(), newBudgets(), newDelegations(), newSuspensions(), newTelemetry())
+	addGroup(root, "Let it go ahead", newTask(), newDelegate(), newException())
+	addGroup(root, "Stop and recover", newSuspend(), newResume(), newRevoke(), newEffects(), newStore())
+	addGroup(root, "Watch the gate", newAudit(), newStats(), newBudgets(), newDelegations(), newSuspensions(), newTelemetry())
+	addGroup(root, other, newSchema(), newConformance(), newVersion())
+	root.SetCompletionCommandGroupID(other)
+	root.SetHelpCommandGroupID(other)
+	setShortHelp(root)
 	addStoreBundles(root)
-	root.AddCommand(newConformance(), newSchema(), newVersion())
 	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {
 		if !cmd.Runnable() { // cobra would answer an unknown subcommand with help and success
@@ -81,15 +78,6 @@ func newRoot() *cobra.Command {
 		}
 	}
 	return root
-}
-
-// addGroup lists commands under a heading in the help.
-func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
-	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
-	for _, cmd := range commands {
-		cmd.GroupID = title
-		root.AddCommand(cmd)
-	}
 }
 
 // parentOf is a command that only holds others.

@@ -51,11 +51,20 @@ func TestReferenceIsCurrent(t *testing.T) {
 	}
 }
 
-func TestEachGroupInTheHelpIsShort(t *testing.T) {
-	sizes := map[string]int{}
-	for _, cmd := range newRoot().Commands() {
-		if sizes[cmd.GroupID]++; sizes[cmd.GroupID] > 8 {
-			t.Errorf("%s makes the group %q too long to take in", cmd.Name(), cmd.GroupID)
+func TestTheHelpNamesEveryCommandOnOneScreen(t *testing.T) {
+	var help strings.Builder
+	root := newRoot()
+	root.SetOut(&help)
+	root.SetArgs([]string{"--help"})
+	orFatal(t, root.Execute())
+	if lines := strings.Count(help.String(), "\n"); lines > 30 {
+		t.Errorf("the help has %d lines", lines)
+	}
+	_, listed, _ := strings.Cut(help.String(), everyday)
+	listed, _, _ = strings.Cut(listed, exitStatuses)
+	for _, cmd := range root.Commands() {
+		if !cmd.Hidden && (cmd.GroupID == "" || !slices.Contains(strings.Fields(listed), cmd.Name())) {
+			t.Errorf("the help lacks %s", cmd.Name())
 		}
 	}
 }
