@@ -126,11 +126,12 @@ func (c *call) env() {
 		name, text, _ := strings.Cut(words[0].text, "=")
 		c.setVariable(c.text, name, known(text), true)
 	}
-	if len(words) > 0 {
+	switch {
+	case len(words) > 0:
 		c.wrap(words)
-	} else if c.has("lost") {
+	case c.has("lost"):
 		c.unknown(c.text, "the command that env runs cannot be worked out")
-	} else {
+	default:
 		c.doubt(showsEnvironment)
 	}
 }
