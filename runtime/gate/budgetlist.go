@@ -52,7 +52,9 @@ func (o *Operator) Accounts(ctx context.Context, filter AccountFilter) iter.Seq2
 		var budgets []store.Budget
 		err := o.view(ctx, func(t *txn) *Refusal {
 			budgets = slices.DeleteFunc(t.Settings.Budgets(), func(b store.Budget) bool { return b.Removed || b.Name != cmp.Or(filter.Budget, b.Name) })
-			if filter.Budget != "" && len(budgets) == 0 {
+			if t.Settings.LastBundle().Digest == "" && t.Accounts.Unnamed("", 1) != nil {
+				return refuse(StaleBundle, "the store has been upgraded, and knows its budgets only once a host has started on it with a bundle")
+			} else if filter.Budget != "" && len(budgets) == 0 {
 				return refuse(NotFound, "no bundle in force has a budget called %q", filter.Budget)
 			}
 			return nil
@@ -62,7 +64,12 @@ func (o *Operator) Accounts(ctx context.Context, filter AccountFilter) iter.Seq2
 			return
 		}
 		for _, b := range budgets {
-			for account, err := range o.accountsOf(ctx, b, filter.Holder) {
+			unnamed, err := o.unnamedAccounts(ctx, b, filter.Holder)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for account, err := range o.accountsOf(ctx, b, filter.Holder, unnamed) {
 				if !yield(account, err) || err != nil {
 					return
 				}
@@ -71,7 +78,28 @@ func (o *Operator) Accounts(ctx context.Context, filter AccountFilter) iter.Seq2
 	}
 }
 
-func (o *Operator) accountsOf(ctx context.Context, b store.Budget, holder string) iter.Seq2[*Account, error] {
+// unnamedAccounts returns, with their holders, those that an earlier release made and that no
+// call or sweep has named since. A single holder's account is found without them.
+func (o *Operator) unnamedAccounts(ctx context.Context, b store.Budget, holder string) (all []store.Account, _ error) {
+	if holder != "" || b.Per == lang.PerAll {
+		return nil, nil
+	}
+	for a, err := range pages(ctx, &o.role, func(t *txn, after string) (page []store.Account, last string) {
+		for _, a := range t.Accounts.Unnamed(after, pageSize) {
+			page, last = append(page, t.findHolder(a, map[string]store.Budget{t.budgetID(b): b})), a.ID
+		}
+		return page, last
+	}) {
+		if err != nil {
+			return nil, err
+		} else if a.Budget != "" {
+			all = append(all, a)
+		}
+	}
+	return all, nil
+}
+
+func (o *Operator) accountsOf(ctx context.Context, b store.Budget, holder string, unnamed []store.Account) iter.Seq2[*Account, error] {
 	return pages(ctx, &o.role, func(t *txn, from string) (page []*Account, next string) {
 		var stored []store.Account
 		if holder != "" || b.Per == lang.PerAll {
@@ -79,6 +107,13 @@ func (o *Operator) accountsOf(ctx context.Context, b store.Budget, holder string
 		} else if stored = t.Accounts.Of(t.budgetID(b), from, pageSize+1); len(stored) > pageSize {
 			stored, next = stored[:pageSize], stored[pageSize].Holder
 		}
+		for _, a := range unnamed {
+			if from <= a.Holder && (next == "" || a.Holder < next) {
+				stored = append(stored, t.account(b, a.Holder))
+			}
+		}
+		slices.SortFunc(stored, func(x, y store.Account) int { return strings.Compare(x.Holder, y.Holder) })
+		stored = slices.CompactFunc(stored, func(x, y store.Account) bool { return x.ID == y.ID }) // one may have been named meanwhile
 		return slices.DeleteFunc(t.describeAccounts(b, stored...), func(a *Account) bool { return a.Used == "0" }), next
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -156,6 +157,41 @@ func restoreDump(t *testing.T, dump string) string {
 	return location
 }
 
+func copyGoldenStore(t *testing.T, release string) string {
+	dir := filepath.Join("testdata", "golden", release)
+	if strings.HasSuffix(release, "-postgres") {
+		return restoreDump(t, string(sure(os.ReadFile(filepath.Join(dir, "dump.sql")))))
+	}
+	location := storetest.SQLite(t)
+	sure(0, os.WriteFile(location, sure(os.ReadFile(filepath.Join(dir, "gate.db"))), 0o600))
+	return location
+}
+
+func TestOperatorsSeeEarlierWorkBeforeAnyNewCall(t *testing.T) {
+	for _, release := range []string{"v3", "v3-postgres"} {
+		t.Run(release, func(t *testing.T) {
+			r := goldenRig(t, copyGoldenStore(t, release), nil)
+			var refusal error
+			for _, err := range r.Operator(staff).Accounts(r.ctx, gate.AccountFilter{}) {
+				refusal = err
+			}
+			r.expect(refusal, gate.StaleBundle)
+			abilities := sure(r.Operator(staff).Can(r.ctx, bundleOf(goldenPolicy), ann))
+			same(r, "ann is unseen", abilities.Unseen, false)
+			mail := abilities.Actions[slices.IndexFunc(abilities.Actions, func(a gate.Ability) bool { return a.Action == "mail" })]
+			same(r, "mail", mail.Reason, runtime.CapabilityRemoved)
+
+			r.reload(goldenPolicy)
+			r.accounts(gate.AccountFilter{}, "daily ann 26/30 false 24h0m0s, seen u1 2/2 true 24h0m0s")
+			delegate := gate.Principal{Agent: "bob", User: "u1", Task: mail.Task}
+			r.expect(errorOf(r.Gate().DryRun(r.ctx, delegate, pay(9, 1))), "")
+			r.expect(errorOf(r.Operator(staff).Suspend(r.ctx, "anne", "")), gate.NotFound)
+			r.expect(errorOf(r.Operator(staff).Suspend(r.ctx, "ann", "")), "")
+			r.call(gate.AgentSuspended, delegate, pay(9, 1))
+		})
+	}
+}
+
 func TestWhatEarlierReleasesWroteStillWorks(t *testing.T) {
 	if *newGolden != "" {
 		writeGolden(t, filepath.Join("testdata", "golden", *newGolden))
@@ -165,13 +201,8 @@ func TestWhatEarlierReleasesWroteStillWorks(t *testing.T) {
 			file := func(name string) []byte {
 				return sure(os.ReadFile(filepath.Join("testdata", "golden", release.Name(), name)))
 			}
-			location, isDump := storetest.SQLite(t), strings.HasSuffix(release.Name(), "-postgres")
-			if isDump {
-				location = restoreDump(t, string(file("dump.sql")))
-			} else {
-				sure(0, os.WriteFile(location, file("gate.db"), 0o600))
-			}
-			r := goldenRig(t, location, sure(bundle.Read(file("policy.bundle"), bundle.Trust{})))
+			isDump := strings.HasSuffix(release.Name(), "-postgres")
+			r := goldenRig(t, copyGoldenStore(t, release.Name()), sure(bundle.Read(file("policy.bundle"), bundle.Trust{})))
 
 			var checkpoint audit.Checkpoint
 			var commitment gate.Commitment

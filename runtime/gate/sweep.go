@@ -159,7 +159,9 @@ func (t *txn) sweepAccount(a store.Account, budgets map[string]store.Budget) {
 		return
 	}
 	if a.Budget == "" {
-		a = t.nameAccount(a, budgets)
+		if a = t.findHolder(a, budgets); a.Budget != "" {
+			t.Accounts.Name(a)
+		}
 	}
 	b, isKnown := budgets[a.Budget]
 	window, lapsed, until := time.Duration(b.Longest)*time.Second, int64(math.MinInt64), t.now.Add(24*time.Hour)
@@ -183,9 +185,9 @@ func (t *txn) sweepAccount(a store.Account, budgets map[string]store.Budget) {
 	}
 }
 
-// nameAccount finds whose an account of an earlier release is. Its id is a digest, so this
+// findHolder finds whose an account of an earlier release is. Its id is a digest, so this
 // tries each budget with everyone who had a part in one of its calls.
-func (t *txn) nameAccount(a store.Account, budgets map[string]store.Budget) store.Account {
+func (t *txn) findHolder(a store.Account, budgets map[string]store.Budget) store.Account {
 	holders := []string{""}
 	if r := t.Commitments.Get(t.Accounts.FirstPermit(a.ID)); r != nil {
 		holders = append(holders, r.Subject.Agent, r.Subject.User, r.TaskID)
@@ -198,9 +200,7 @@ func (t *txn) nameAccount(a store.Account, budgets map[string]store.Budget) stor
 	for _, b := range budgets {
 		for _, holder := range holders {
 			if t.accountID(b, holder) == a.ID {
-				a = t.named(a, b, holder)
-				t.Accounts.Name(a)
-				return a
+				return t.named(a, b, holder)
 			}
 		}
 	}

@@ -35,6 +35,11 @@ func (t Accounts) Of(budget, from string, limit int) []Account {
 	return t.list(t.tx.query(selectAccounts+"WHERE budget = ? AND holder >= ? ORDER BY holder LIMIT ?", budget, from, limit))
 }
 
+// Unnamed lists, by id, the accounts of earlier releases that follow an id and have no budget or holder yet.
+func (t Accounts) Unnamed(after string, limit int) []Account {
+	return t.list(t.tx.query(selectAccounts+"WHERE budget = '' AND holder = '' AND id > ? ORDER BY id LIMIT ?", after, limit))
+}
+
 const selectAccounts = "SELECT id, budget, holder, total, fraction, oldest FROM accounts "
 
 func (t Accounts) list(q rows) (all []Account) {

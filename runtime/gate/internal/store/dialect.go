@@ -36,7 +36,7 @@ var (
 		lockSchema: "SELECT pg_advisory_xact_lock(hashtext('ctrlc schema'))",
 		inspect:    "SELECT count(*), 0 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'meta'",
 		configure:  "SELECT 1",
-		types:      strings.NewReplacer("TEXT", `TEXT COLLATE "C"`, "/* json */", "::json"),
+		types:      strings.NewReplacer("TEXT", `TEXT COLLATE "C"`, "/* json */", "::json", "unixepoch(", "date_part('epoch', ", "/* time */", "::timestamptz"),
 	}
 )
 

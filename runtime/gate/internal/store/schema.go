@@ -67,7 +67,7 @@ ALTER TABLE accounts ADD COLUMN holder TEXT NOT NULL DEFAULT '';
 CREATE INDEX accounts_by_holder ON accounts (budget, holder);
 ALTER TABLE tasks ADD COLUMN template TEXT NOT NULL DEFAULT '';
 ALTER TABLE tasks ADD COLUMN ends BIGINT NOT NULL DEFAULT 9223372036854775807;
-UPDATE tasks SET template = replace(body, '\u0000', '\u0020') /* json */ ->> 'template';
+UPDATE tasks SET template = ` + asJSON("body") + ` ->> 'template';
 CREATE INDEX tasks_by_end ON tasks (ends, graph);
 CREATE INDEX tasks_by_template ON tasks (template, ends, graph);
 ALTER TABLE meta ADD COLUMN next_sweep BIGINT NOT NULL DEFAULT 0;
@@ -85,15 +85,25 @@ CREATE INDEX joined_tasks_by_task ON joined_tasks (graph) WHERE keeps_task;
 ALTER TABLE delegations ADD COLUMN sweep_at BIGINT DEFAULT 0;
 CREATE INDEX delegations_to_sweep ON delegations (sweep_at);
 CREATE TABLE agents (name TEXT PRIMARY KEY) /* clustered */;
-INSERT INTO agents SELECT DISTINCT agent FROM delegations;
+INSERT INTO agents SELECT agent FROM (SELECT agent FROM delegations
+	UNION SELECT ` + asJSON("body") + ` -> 'by' ->> 'agent' FROM delegations
+	UNION SELECT ` + asJSON("body") + ` -> 'subject' ->> 'agent' FROM commitments
+	UNION SELECT ` + asJSON("body") + ` -> 'subject' ->> 'agent' FROM approvals
+	UNION SELECT ` + asJSON("line") + ` -> 'subject' ->> 'agent' FROM events WHERE line LIKE '%"type":"denial"%') AS seen WHERE agent IS NOT NULL;
 CREATE TABLE suspensions (agent TEXT PRIMARY KEY, body TEXT NOT NULL);
 CREATE TABLE settings (name TEXT PRIMARY KEY, body TEXT NOT NULL);
 CREATE TABLE task_calls (task TEXT NOT NULL, action TEXT NOT NULL, agent TEXT NOT NULL, ends BIGINT, PRIMARY KEY (task, action, agent)) /* clustered */;
+INSERT INTO task_calls SELECT graph, '', agent, CAST(unixepoch((` + asJSON("body") + ` ->> 'expires_at') /* time */) + 1 AS BIGINT) * 1000000 FROM tasks
+	JOIN (SELECT DISTINCT ` + asJSON("body") + ` -> 'task' ->> 'graph' AS task, ` + asJSON("body") + ` -> 'subject' ->> 'agent' AS agent
+	FROM commitments WHERE state NOT IN ('open', 'expired')) AS calls ON task = graph;
 CREATE INDEX task_calls_by_agent ON task_calls (agent, ends, task) WHERE action = '';
 CREATE TABLE fact_summaries (task TEXT PRIMARY KEY, deadline BIGINT NOT NULL, body TEXT NOT NULL) /* clustered */;
 CREATE INDEX fact_summaries_due ON fact_summaries (deadline);
 CREATE TABLE facts (task TEXT NOT NULL, fact TEXT NOT NULL, id TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (task, fact, id))`,
 }
+
+// asJSON reads a column as JSON, in which PostgreSQL refuses a NUL.
+func asJSON(column string) string { return "replace(" + column + `, '\u0000', '\u0020') /* json */` }
 
 func errNewer(version int) error {
 	return fmt.Errorf("the store is of version %d, and this ctrlc knows only up to %d", version, len(migrations))
