@@ -54,6 +54,7 @@ With --gate-key and no --store it opens no store, and prints that key alone.`,
 func newAuditKeyRotate() *cobra.Command {
 	var operator operatorFlags
 	var nextFile string
+	var isLost bool
 	cmd := &cobra.Command{
 		Use:   "rotate",
 		Short: "Replace the gate's key, so that the old one signs nothing more",
@@ -61,7 +62,10 @@ func newAuditKeyRotate() *cobra.Command {
 refused from then on, and must start again with the new one. Commitments that the old
 key signed can no longer be redeemed. audit verify follows the change from the old key.
 
-A default key is replaced in its file. With --gate-key, name its successor with --new-key.`,
+A default key is replaced in its file. With --gate-key, name its successor with --new-key.
+
+If the old key is lost, give --lost and --new-key, and from then on name the new key with
+--gate-key. audit verify and audit prune then need a --key for each of the two.`,
 		Example: "  ctrlc audit key rotate\n  ctrlc audit key rotate --store gate.db --gate-key gate --new-key gate-2",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
@@ -70,19 +74,28 @@ A default key is replaced in its file. With --gate-key, name its successor with 
 				if next, err = keyfile.ReadPrivate(nextFile); err != nil {
 					return unusable(err)
 				}
-			} else if operator.KeyFile != "" {
-				return errors.New("--gate-key is never overwritten; make a key with ctrlc keygen, and give it as --new-key")
+			} else if operator.KeyFile != "" || isLost {
+				return errors.New("only a default key is replaced in its file; make a key with ctrlc keygen, and give it as --new-key")
 			}
 			if err := operator.findPolicy(cmd); err != nil {
 				return err
 			}
-			if next, err = operator.Rotate(cmd.Context(), operator.actor(), next); err != nil {
-				return gateError(err)
+			if isLost {
+				operator.KeyFile = nextFile
+				err = operator.use(cmd, func(ctx context.Context, host *gate.Host) error {
+					return host.Operator(operator.actor()).ReplaceLostKey(ctx)
+				})
+			} else if next, err = operator.Rotate(cmd.Context(), operator.actor(), next); err != nil {
+				err = gateError(err)
+			}
+			if err != nil {
+				return err
 			}
 			return say(cmd.OutOrStdout(), "the gate's key is now %s; restart every process that holds the old one", bundle.KeyID(next.Public().(ed25519.PublicKey)))
 		},
 	}
 	operator.addTo(cmd)
 	addSingle(cmd, &nextFile, "new-key", "the `FILE` with the new private key (default: make one)")
+	cmd.Flags().BoolVar(&isLost, "lost", false, "go on without the old key")
 	return cmd
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ctrlc-policy/ctrlc/bundle"
 	"github.com/ctrlc-policy/ctrlc/lang"
@@ -107,14 +108,25 @@ func TestChangesOfBundleAreCheckedAndLogged(t *testing.T) {
 	})
 }
 
-func TestAChangeOfKeyIsLogged(t *testing.T) {
+func TestAnotherKeyIsRefusedUntilItReplacesALostOne(t *testing.T) {
 	// Each store's log so far is signed by rigKey.
 	reopen := func(t *testing.T, location string) {
-		r := &rig{t: t, ctx: t.Context(), world: new(world)}
-		r.config = gate.Config{Store: location, Key: strayKey, Bundle: bundleOf(goldenPolicy), Now: r.now}
-		r = r.another()
+		old := goldenRig(t, location, nil)
+		old.expect(errorOf(gate.Open(old.ctx, gate.Config{Store: location, Key: strayKey, Bundle: bundleOf(goldenPolicy), Now: old.now})), gate.WrongKey)
+		r := old.another(func(c *gate.Config) { c.Key = strayKey })
+		r.advance(time.Hour) // a read would log what has lapsed
+		r.expect(errorOf(r.Operator(staff).SuspendUnseen(r.ctx, "bob", "")), gate.WrongKey)
+		r.expect(errorOf(r.Operator(staff).Checkpoint(r.ctx)), gate.WrongKey)
+		same(r, "the log verifies with its own key", sure(audit.Verify(r.Operator(staff).Log(r.ctx), publicOf(rigKey))).OK(), true)
+		old.reload(goldenPolicy)
+		old.call(runtime.NoTask, ann, ask("mail"))
+
+		for range 2 {
+			r.expect(r.Operator(staff).ReplaceLostKey(r.ctx), "")
+		}
+		r.reload(goldenPolicy)
 		r.call(runtime.NoTask, ann, ask("mail"))
-		r.call(runtime.NoTask, ann, ask("mail"))
+		old.call(gate.WrongKey, ann, ask("mail"))
 		changes := r.logged(audit.KeyChanged)
 		same(r, "changes", len(changes), 1)
 		same(r, "keys", [2]string{changes[0].Previous, changes[0].Key}, [2]string{bundle.KeyID(publicOf(rigKey)[0]), bundle.KeyID(publicOf(strayKey)[0])})

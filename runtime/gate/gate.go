@@ -46,7 +46,7 @@ type Config struct {
 	Store string
 	// MustExist refuses to create a store.
 	MustExist bool
-	// Key signs commitments and the log. Processes that share a store should share it.
+	// Key signs commitments and the log. A store refuses any but its own, as [WrongKey].
 	Key ed25519.PrivateKey
 	// Bundle is the policy. Without one, only the roles that do not decide work.
 	Bundle *bundle.Bundle

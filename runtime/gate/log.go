@@ -13,8 +13,7 @@ func (t *txn) log(e audit.Event) {
 	if t.host.store.IsScratch() { // nobody could read its log
 		return
 	}
-	t.logKeyChange()
-	e.Time = t.now
+	t.Meta.KeyID, e.Time = t.host.keyID, t.now
 	t.Fail(chain.Check(&e)) // now, or it would fail the others in its commit too
 	t.Log.Add(&e)
 	t.noteChange(&e)
@@ -35,7 +34,7 @@ func (h *Host) linesForSink(events []*audit.Event) (lines [][]byte) {
 func (o *Operator) Checkpoint(ctx context.Context) (c audit.Checkpoint, err error) {
 	err = o.view(ctx, func(t *txn) *Refusal {
 		c = o.host.signer.CheckpointChains(t.Log.Heads(), t.Log.Rotations(), t.now)
-		return nil
+		return t.checkKey()
 	})
 	return c, err
 }

@@ -194,7 +194,7 @@ func TestAfterARotationTheOldKeyIsRefused(t *testing.T) {
 		old.propose(ann, pay(3, 1))
 		old.advance(50 * time.Second)
 		unredeemed := old.propose(ann, pay(4, 1))
-		next := old.another(func(c *gate.Config) { c.Key = strayKey })
+		next := old.another(func(c *gate.Config) { c.Key, c.Bundle = strayKey, nil })
 		next.advance(20 * time.Second)
 
 		next.expect(next.Operator(staff).RotateFrom(next.ctx, strayKey), runtime.InvalidRequest)
@@ -207,6 +207,7 @@ func TestAfterARotationTheOldKeyIsRefused(t *testing.T) {
 		old.expect(errorOf(old.Operator(staff).Checkpoint(old.ctx)), gate.KeyRetired)
 		old.expect(errorOf(gate.Open(old.ctx, old.config)), gate.KeyRetired)
 		old.expect(old.Operator(staff).RotateFrom(old.ctx, strayKey), gate.KeyRetired)
+		next.reload(shop)
 		next.redeem(gate.CommitmentForged, unredeemed, ann)
 		next.call(gate.DuplicateEffect, ann, pay(1, 1))
 		next.call("", ann, ask("look"))
@@ -220,7 +221,7 @@ func TestAfterARotationTheOldKeyIsRefused(t *testing.T) {
 func TestARotationAmongCallsLeavesASoundLog(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, location string) {
 		r := newRig(t, location, shop)
-		next := r.another(func(c *gate.Config) { c.Key = strayKey })
+		next := r.another(func(c *gate.Config) { c.Key, c.Bundle = strayKey, nil })
 		var callers, started sync.WaitGroup
 		for i := range 3 {
 			host := r.another()

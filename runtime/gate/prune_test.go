@@ -64,7 +64,7 @@ func TestPruningMovesEventsAndForgetsNothingElse(t *testing.T) {
 		r.withheld(gate.AcknowledgementMissing, who, ask("read"), r.target)
 		r.verifies("the rest", r.Operator(staff).Log(r.ctx), r.checkpoint())
 
-		r = r.another(func(c *gate.Config) { c.Key = strayKey })
+		r = r.another(func(c *gate.Config) { c.Key, c.Bundle = strayKey, nil })
 		r.expect(r.Operator(staff).RotateFrom(r.ctx, rigKey), "")
 		third, rest, end := r.prune(), r.search(gate.LogQuery{}), r.checkpoint()
 		r.verifies("the rest, from the first key", streamOf(rest), end)

@@ -15,6 +15,7 @@ const (
 	StoreUnavailable = "store_unavailable"
 	SinkFailed       = "sink_failed"
 	WrongEnvironment = "wrong_environment"
+	WrongKey         = "wrong_key"
 	KeyRetired       = "key_retired"
 	NotFound         = "not_found"
 	BundleRefused    = "bundle_refused"

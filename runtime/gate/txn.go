@@ -53,11 +53,6 @@ func (h *Host) transact(ctx context.Context, work func(*txn) *Refusal) error {
 	return h.transactWith(ctx, h.store.Update, afterLapses(work))
 }
 
-// transactAlone is transact for work that no event may come before, in its commit or in another.
-func (h *Host) transactAlone(ctx context.Context, work func(*txn) *Refusal) error {
-	return h.transactWith(ctx, h.store.Update, work)
-}
-
 func afterLapses(work func(*txn) *Refusal) func(*txn) *Refusal {
 	return func(t *txn) *Refusal {
 		if refusal := t.lapse(); refusal != nil {
@@ -75,13 +70,17 @@ func (e unsent) Unwrap() error { return e.error }
 func isUnsent(err error) bool { return errors.As(err, new(unsent)) }
 
 func (h *Host) transactWith(ctx context.Context, update func(context.Context, func(*store.Tx)) error, work func(*txn) *Refusal) error {
+	return h.transactAs(ctx, update, (*txn).checkKey, work)
+}
+
+func (h *Host) transactAs(ctx context.Context, update func(context.Context, func(*store.Tx)) error, checkKey, work func(*txn) *Refusal) error {
 	var t *txn
 	var unpublished error
 	refusal := errBacklog
 	for refusal == errBacklog {
 		err := update(ctx, func(tx *store.Tx) {
 			t = h.begin(tx)
-			if refusal = t.checkKey(); refusal == nil {
+			if refusal = checkKey(t); refusal == nil {
 				refusal = work(t)
 			}
 			tx.Full = tx.Full || refusal == errBacklog
@@ -111,7 +110,7 @@ func (h *Host) view(ctx context.Context, work func(*txn) *Refusal) error {
 	var isBehind bool
 	err := h.store.View(ctx, func(tx *store.Tx) {
 		t := h.begin(tx)
-		refusal = t.checkKey()
+		refusal = t.checkNotRetired()
 		if isBehind = refusal == nil && !h.isReadOnly.Load() && t.hasOverdue(); refusal == nil && !isBehind {
 			refusal = work(t)
 		}
@@ -119,7 +118,7 @@ func (h *Host) view(ctx context.Context, work func(*txn) *Refusal) error {
 	if err == nil && isBehind {
 		if err := h.transactWith(ctx, h.store.TryUpdate, (*txn).lapse); store.IsForbidden(err) {
 			h.isReadOnly.Store(true)
-		} else if err != nil && !isOutage(err) {
+		} else if err != nil && !isOutage(err) && Reason(err) != WrongKey { // any key may read
 			return err
 		}
 		err = h.store.View(ctx, func(tx *store.Tx) { refusal = work(h.begin(tx)) })

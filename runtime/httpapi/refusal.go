@@ -41,6 +41,7 @@ var statuses = map[string]int{
 	identityUnavailable:    http.StatusServiceUnavailable,
 	inflight.Overloaded:    http.StatusServiceUnavailable,
 	gate.StoreUnavailable:  http.StatusServiceUnavailable,
+	gate.WrongKey:          http.StatusServiceUnavailable,
 	gate.KeyRetired:        http.StatusServiceUnavailable,
 	gate.SinkFailed:        http.StatusServiceUnavailable,
 }
