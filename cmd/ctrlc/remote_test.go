@@ -315,6 +315,22 @@ func TestARemoteHookSaysThatPromptsFillNoFact(t *testing.T) {
 	f.has(f.onLaptop(exitRefused, "", append([]string{"install", "codex"}, f.gateFlags()...)...), "takes no prompts")
 }
 
+func TestARemoteHooksFactCountsOnlyInItsSession(t *testing.T) {
+	policy := strings.NewReplacer(
+		"facts:\n", "facts:\n  read: {keep: all, type: {type: string}, from: [{actions: [file.read], value: args.path}]}\n",
+		"under(args.path, facts.workspace)", "args.path in facts.read",
+	).Replace(fleetPolicy)
+	f := newFleet(t, policy).startServer("--role", "runner:session=laptop")
+	hook := func(event, session, tool string) string {
+		const form = `{"hook_event_name":%q,"session_id":%q,"cwd":"/","tool_name":%q,"tool_use_id":%[3]q,"tool_input":{"file_path":"/no/notes","content":""},"tool_response":{}}`
+		return f.onLaptop(0, fmt.Sprintf(form, event, session, tool), append([]string{"hook", "claude-code"}, f.gateFlags()...)...)
+	}
+	f.has(hook("PreToolUse", "a", "Read"), hookAllows)
+	hook("PostToolUse", "a", "Read")
+	f.has(hook("PreToolUse", "b", "Write"), hookDenies, "rule[1]")
+	f.has(hook("PreToolUse", "a", "Write"), hookAllows)
+}
+
 // Approvals, exceptions and acknowledgements each involve someone other than the runner.
 func TestOthersAnswerARemoteGateOnEachStore(t *testing.T) {
 	policy := strings.NewReplacer(

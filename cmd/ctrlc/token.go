@@ -20,8 +20,8 @@ func newToken() *cobra.Command {
 		Long: `Token prints a bearer token that "serve --token-key FILE.pub" accepts. Make the key
 with ctrlc keygen, for that server alone, and keep it where no tool can read it.
 
-Calls with the same agent and user share one task, and so its facts. Name each
-conversation as a user of its own.`,
+Calls with the same agent and user share one task, and so all that it has lost. Name
+each conversation as a user of its own.`,
 		Example: "  ctrlc token --signing-key agents --as clerk/visit-17",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -27,7 +27,7 @@ type factWrite struct {
 	Write       runtime.Write `json:"write"`
 	Claim       memory.Claim  `json:"claim"`
 	HasNoResult bool          `json:"has_no_result,omitzero"`
-	// IsUnpermitted says that the call runs only because its server is observed. What it writes becomes unknown.
+	// IsUnpermitted says that the call runs only because it is observed. What it writes becomes unknown.
 	IsUnpermitted bool `json:"is_unpermitted,omitzero"`
 }
 
@@ -108,10 +108,17 @@ func (a *attempt) openFacts() {
 		return
 	}
 	if a.facts == nil {
-		task := a.factsOf(a.task)
-		a.facts = &callFacts{Reader: memory.NewReader(a.policy.Program(), task, a.givenFacts), task: task}
+		a.facts = a.readFacts(a.factsOf(a.task))
 	}
 	a.context.FactReader = a.facts.Reader
+}
+
+func (a *attempt) readFacts(task *memory.Task) *callFacts {
+	reader := memory.NewReader(a.policy.Program(), task, a.givenFacts)
+	if a.conversation != "" {
+		reader.Conversation = shorten(a.digest("conversation", a.conversation))
+	}
+	return &callFacts{Reader: reader, task: task}
 }
 
 // findWrites works out what the call and its parts write.
@@ -128,6 +135,9 @@ func (a *attempt) findWrites() *Refusal {
 			// Nothing says which part a result came from, so no part may take a value from it.
 			a.facts.writes = append(a.facts.writes, factWrite{Write: w, HasNoResult: m != a || a.isPart && a.members != nil})
 		}
+	}
+	if a.sharesTask && a.conversation == "" && a.facts.writes != nil {
+		return refuse(runtime.InvalidRequest, "this call gives a fact, so the program that makes it must name its conversation")
 	}
 	return nil
 }
@@ -199,15 +209,16 @@ func (a *attempt) claimFacts(r *record, wouldHave *audit.WouldHave) {
 		return
 	}
 	r.Facts = new(factUse)
-	// Enforced rules read what a call to an observed server writes. So it gives values only if
-	// enforcing would have let it run, both now and when it is redeemed.
-	feedsEnforced := a.observing && !a.policy.observes() && a.facts.writes != nil
+	// Enforced rules read what an observed call writes, at once or when enforcing begins. So it
+	// gives values only if enforcing would have let it run, both now and when it is redeemed.
+	feedsEnforced := a.observing && a.facts.writes != nil
 	isUnpermitted := feedsEnforced && wouldHave.Decision != runtime.Allow
 	if !a.redeem && (!a.observing || feedsEnforced && !isUnpermitted) {
 		r.Facts.Reads = a.facts.Reads()
 	}
 	for _, w := range a.facts.writes {
 		w.Claim, w.IsUnpermitted = a.policy.claim(a.facts.task, w.Write), isUnpermitted
+		w.Claim.Conversation = a.facts.Conversation
 		r.Facts.Writes = append(r.Facts.Writes, w)
 	}
 	if r.Facts.Writes != nil {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/ctrlc-policy/ctrlc/lang/value"
 	"github.com/ctrlc-policy/ctrlc/runtime"
-	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
 )
 
@@ -307,11 +306,10 @@ func TestACallThatEndsUnderOtherDeclarationsGivesNoValue(t *testing.T) {
 	}
 }
 
-func TestObserveModeKeepsWhatHappened(t *testing.T) {
+func TestObserveModeKeepsWhatAnAllowedCallGave(t *testing.T) {
 	onEachStore(t, "mode: observe"+helpdesk, func(r *rig) {
 		who := r.start("chat")
-		r.gives(who, cancelOfA(1), order("pending"))
-		same(r, "the first", r.last(audit.Permit).WouldHave.Decision, runtime.Deny)
+		r.gives(who, getOrder("A"), order("pending"))
 		p := r.propose(who, ask("is_pending", "id", "A"))
 		same(r, "after its result", p.WouldHave.Decision, runtime.Allow)
 		r.gives(who, getOrder("A"), order("sent"))

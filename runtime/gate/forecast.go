@@ -79,7 +79,7 @@ func (f *forecast) decideWithout(text string, parts []*attempt) *Refusal {
 	for _, m := range parts {
 		later := &attempt{txn: a.txn, proposal: m.proposal, action: m.action, event: m.event, whole: &attempt{task: &task}}
 		if a.facts != nil {
-			later.facts = &callFacts{Reader: memory.NewReader(a.policy.Program(), f.facts, a.givenFacts), task: f.facts}
+			later.facts = a.readFacts(f.facts)
 		}
 		if refusal := later.decideReadings(); refusal != nil {
 			return a.refusedBy(m, refusal)

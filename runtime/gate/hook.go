@@ -24,6 +24,8 @@ func (h *Host) Hook(actor Actor, options ...RoleOption) *Hook {
 type HookCall struct {
 	// ID is what the client calls it, which [Hook.After] is given again.
 	ID string
+	// Conversation is the client's id for it. Only a gate on a server uses it, as [RunnerCall.Conversation].
+	Conversation string
 	// IsUnique says that no other call has the ID, so that hearing of it twice is one call.
 	IsUnique bool
 	// Text is the whole call. An approver is shown it, and an approval is good for no other.

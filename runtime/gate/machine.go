@@ -32,6 +32,10 @@ func (m *Machine) Follow(b *bundle.Bundle, environment string) error {
 	return err
 }
 
+// joinedConversation is that of every call but a hook's. Nothing tells those apart, so they share
+// their facts as they would in a task that each had joined.
+const joinedConversation = "joined"
+
 // MachineCall is a call for a [Machine] to describe.
 type MachineCall struct {
 	Request runtime.Request
@@ -48,13 +52,13 @@ type MachineCall struct {
 func (m *Machine) Describe(ctx context.Context, call MachineCall) (_ *RunnerCall, release func(), _ error) {
 	h := m.host
 	p := &proposal{policy: h.policy.Load(), dry: call.DryRun, redeem: !call.DryRun}
-	out := &RunnerCall{DryRun: call.DryRun}
+	out := &RunnerCall{DryRun: call.DryRun, Conversation: joinedConversation}
 	if c := call.Hook; c != nil {
 		if len(c.Parts) == 0 {
 			return nil, nil, errNoParts()
 		}
 		call.Request, p.text, p.givenParts = c.Parts[0].Request, c.Parts[0].Text, c.Parts[1:len(c.Parts):len(c.Parts)]
-		out.Hook = &RunnerHook{c.ID, c.IsUnique, c.Text, c.CanAsk}
+		out.Hook, out.Conversation = &RunnerHook{c.ID, c.IsUnique, c.Text, c.CanAsk}, c.Conversation
 	}
 	for _, option := range call.Options {
 		option(p)

@@ -234,3 +234,23 @@ func TestAnObservedCallGivesFactsOnlyIfItWasAllowed(t *testing.T) {
 		r.redeem(gate.StaleFact, p, who)
 	})
 }
+
+func TestEnforcingTrustsNoFactThatAForbiddenCallGave(t *testing.T) {
+	enforced := strings.Replace(observedAddressBook, "observe: [wiki]", "", 1)
+	onEachStore(t, observing+enforced, func(r *rig) {
+		allowed, denied, held, stale := r.start("chat"), r.start("chat"), r.start("chat"), r.start("chat")
+		r.gives(allowed, ask("wiki.owner", "book", "staff"), "eve")
+		r.gives(denied, ask("wiki.owner", "book", "public"), "eve")
+		r.gives(held, ask("wiki.add"), "eve")
+		r.gives(stale, ask("wiki.owner", "book", "staff"), "bo")
+		p := r.propose(stale, ask("wiki.team"))
+		r.gives(stale, ask("wiki.owner", "book", "staff"), "cy")
+		r.redeem(gate.StaleFact, p, stale)
+
+		r.reload(enforced)
+		r.knows(yes, allowed, "contact", "eve")
+		r.knows(unknown, denied, "contact", "eve")
+		r.knows(unknown, denied, "owner", "eve")
+		r.knows(unknown, held, "contact", "eve")
+	})
+}

@@ -98,6 +98,8 @@ type proposal struct {
 	isElsewhere      bool           // a [Runner] runs it, so this disk says nothing about it
 	report           *MachineReport // of that runner's disk, if it gave one
 	position         int            // among the report's parts, from 1
+	sharesTask       bool           // all of that runner's conversations have the same task
+	conversation     string         // which of them this is
 
 	recorded   *trace.Line // the call that a [Scratch] plays
 	givenParts []Part

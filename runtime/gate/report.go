@@ -90,7 +90,7 @@ func (h *Host) admitReport(ctx context.Context, p *proposal, action string) erro
 	}
 	given, _ := current.admitFacts(p.facts) // a refusal comes again when the call is proposed
 	return h.view(ctx, func(t *txn) *Refusal {
-		a := attempt{txn: t, proposal: &proposal{who: p.who, dry: true, policy: current, givenFacts: given, report: report}}
+		a := attempt{txn: t, proposal: &proposal{who: p.who, conversation: p.conversation, dry: true, policy: current, givenFacts: given, report: report}}
 		if a.loadTask() != nil { // the task must first take on an edit, and the call itself then checks the directories
 			return nil
 		}

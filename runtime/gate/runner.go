@@ -14,6 +14,7 @@ import (
 //   - A call starts when it is permitted. Its events fire then, and its result is unclassified.
 //   - A failure is recorded as ambiguous, and so frees no budget and no effect key.
 //   - It has one task, which it cannot choose, end or give inputs to.
+//   - A fact that it gives is unknown outside the conversation that it names.
 //
 // The log marks its outcomes as self-reported. No path of its calls is looked up on this machine.
 type Runner struct {
@@ -52,6 +53,9 @@ type RunnerCall struct {
 	Arguments map[string]any `json:"arguments,omitzero"`
 	// Exception is as for [WithException].
 	Exception *Exception `json:"exception,omitzero"`
+	// Conversation is the runner's name for the conversation, and must not come from the model. In a task
+	// that the gate keeps, a call that gives a fact needs one, and the fact is unknown in any other.
+	Conversation string `json:"conversation,omitzero"`
 	// DryRun asks only how the call would be answered.
 	DryRun bool `json:"dry_run,omitzero"`
 	// Written is as for [AsWritten].
@@ -90,6 +94,9 @@ func (r *Runner) Begin(ctx context.Context, call *RunnerCall) (*RunnerPermit, er
 	}
 	request := runtime.Request{Action: call.Action, Arguments: call.Arguments}
 	p := &proposal{who: who, exception: call.Exception, written: []byte(call.Written), isElsewhere: true, report: call.Machine}
+	if r.rules.Template != "" {
+		p.sharesTask, p.conversation = true, call.Conversation
+	}
 	if err := h.admitReport(ctx, p, request.Action); err != nil {
 		return nil, err
 	}

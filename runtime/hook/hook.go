@@ -168,7 +168,7 @@ func (e *Event) reply(verdict runtime.Verdict, reason string) Reply {
 }
 
 func (e *Event) decide(ctx context.Context, c Config, who gate.Principal) (gate.HookAnswer, error) {
-	call := gate.HookCall{ID: e.callID(), IsUnique: e.id != "", CanAsk: e.canAsk && !c.NeverAsk}
+	call := gate.HookCall{ID: e.callID(), Conversation: e.conversation, IsUnique: e.id != "", CanAsk: e.canAsk && !c.NeverAsk}
 	var err error
 	if call.Parts, call.Text, err = e.parts(c.Bundle.Program()); err != nil {
 		return gate.HookAnswer{}, fmt.Errorf("the input of %.80q: %w", e.tool, err)

@@ -72,7 +72,7 @@ func mayAsk(c *httpapi.Config) { c.AskClient = true }
 
 func (r runnerRig) begin(who, action string, more ...string) reply {
 	r.Helper()
-	return r.ask(who, v1+"/calls", `{"action":"`+action+`"`+strings.Join(append([]string{""}, more...), ",")+`}`)
+	return r.ask(who, v1+"/calls", `{"conversation":"c","action":"`+action+`"`+strings.Join(append([]string{""}, more...), ",")+`}`)
 }
 
 func (r runnerRig) finish(who string, call reply, outcome string) reply {

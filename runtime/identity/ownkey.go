@@ -21,7 +21,7 @@ func OwnKey(public ed25519.PublicKey) (Provider, error) {
 }
 
 // Issue returns a token for [OwnKey]. The user is required, since a runner's calls without one
-// all share a task, and so each other's facts.
+// all share a task, and so narrow each other.
 func Issue(key ed25519.PrivateKey, agent, user string, expiresAt time.Time) (string, error) {
 	if user == "" {
 		return "", errors.New("a token needs a user, since calls with the same agent and user share one task")

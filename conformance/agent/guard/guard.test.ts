@@ -89,6 +89,19 @@ await test("a result gives facts, and one that cannot be sent gives none", async
   }
 });
 
+await test("a login counts only in its conversation", async () => {
+  let current = "";
+  const gate = new Gate({ url, token: tokenOf(new Bot().name), conversation: () => current, timeoutMs: 120_000 });
+  const call = (conversation: string, action: string) => {
+    current = conversation;
+    return gate.guard(action, () => ({ name: "dana" }), { onRefusal: (r) => r.reason })({});
+  };
+  assert.equal(await call("", "log_in"), "invalid_request");
+  assert.deepEqual(await call("a", "log_in"), { name: "dana" });
+  assert.deepEqual(await call("a", "orders"), { name: "dana" });
+  assert.equal(await call("b", "orders"), "no_matching_rule");
+});
+
 await test("an effect happens once, and after a throw nobody knows", async () => {
   const { gate, name } = new Bot();
   await gate.guard("pay", echo)({ id: name });

@@ -27,7 +27,7 @@ async function ask(who: string, path: string, body?: string): Promise<string> {
 /** An agent that no other test uses, and so with a task of its own. */
 export class Bot {
   readonly name = `bot-${randomUUID()}`;
-  readonly gate = new Gate({ url, token: tokenOf(this.name), timeoutMs: 120_000 });
+  readonly gate = new Gate({ url, token: tokenOf(this.name), conversation: "only", timeoutMs: 120_000 });
 
   /** Gives one field of each of its events of a type. */
   async logged(type: string, field: string): Promise<unknown[]> {

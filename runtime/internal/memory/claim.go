@@ -24,6 +24,8 @@ type Claim struct {
 	At  int64    `json:"at"`
 	// WithoutResult says that the call may give a "first" fact its value whatever the result is.
 	WithoutResult bool `json:"without_result,omitzero"`
+	// Conversation becomes [Entry.Conversation].
+	Conversation string `json:"conversation,omitzero"`
 }
 
 // Claim makes what a call will write unknown until the claim is settled. A value that
@@ -117,7 +119,9 @@ func (t *Task) commitElements(c Claim, values []value.Value, complete bool) {
 	t.load(f, ids...)
 	for i, id := range ids {
 		if e := f.entries[id]; e == nil || !e.hasValue() {
-			complete = t.add(f, id, "", values[i]) && complete
+			complete = t.add(c, id, "", values[i]) && complete
+		} else {
+			t.confirm(c, id)
 		}
 	}
 	if !complete {
@@ -129,10 +133,12 @@ func (t *Task) commitFirst(c Claim, values []value.Value, complete bool) {
 	t.Release(c)
 	f := t.fact(c.Fact)
 	switch e := t.change(f, singleID); {
+	case e.hasValue() && complete && value.Equal(e.Value, values[0]):
+		t.confirm(c, singleID)
 	case e.hasValue(), f.Incomplete:
 	case !complete: // or !has() would say that no such call was made
 		t.drop(f, e)
-	case !t.add(f, singleID, "", values[0]): // no later value may take its place
+	case !t.add(c, singleID, "", values[0]): // no later value may take its place
 		f.Incomplete = true
 	}
 }
@@ -147,15 +153,17 @@ func (t *Task) commitLatest(c Claim, values []value.Value, complete bool) {
 	e := t.change(f, c.IDs[0])
 	// The same value again is no change, so a second look at an order leaves its approval good.
 	isSame := e.hasValue() && e.ClaimedAt > f.LostAt && value.Equal(e.Value, values[0])
-	if isSame || t.add(f, c.IDs[0], c.Key, values[0]) {
+	if isSame || t.add(c, c.IDs[0], c.Key, values[0]) {
 		e.ClaimedAt = c.At
+		t.confirm(c, c.IDs[0])
 	} else {
 		t.drop(f, e)
 	}
 }
 
 // add keeps a call's value, and reports whether it fits.
-func (t *Task) add(f *fact, id, key string, v value.Value) bool {
+func (t *Task) add(c Claim, id, key string, v value.Value) bool {
+	f := t.fact(c.Fact)
 	e := f.entries[id]
 	if e == nil {
 		e = new(Entry)
@@ -163,8 +171,16 @@ func (t *Task) add(f *fact, id, key string, v value.Value) bool {
 	if !t.put(f, e, key, v) {
 		return false
 	}
-	f.entries[id], f.changed[id] = e, e
+	f.entries[id], f.changed[id], e.Conversation = e, e, c.Conversation
 	return true
+}
+
+// confirm moves an entry to the conversation of a call that has given the same value again.
+func (t *Task) confirm(c Claim, id string) {
+	if f := t.fact(c.Fact); f.entries[id].isHiddenFrom(c.Conversation) {
+		e := t.change(f, id)
+		e.Conversation, e.Version, f.Version = c.Conversation, t.Clock, t.Clock
+	}
 }
 
 // put gives an entry a value, unless that would pass a limit.

@@ -13,7 +13,7 @@ func (t *Task) Known(declared *lang.Fact) value.Value {
 	var values []value.Value
 	var members []value.Member
 	for _, e := range f.entries {
-		if v, found := f.read(declared, e); found == expr.True {
+		if v, found := f.read(declared, e, ""); found == expr.True {
 			values, members = append(values, v), append(members, value.Member{Key: e.Key, Value: v})
 		}
 	}

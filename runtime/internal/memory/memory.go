@@ -56,6 +56,8 @@ type Entry struct {
 	// Key is a table's key, which is kept only beside a value.
 	Key   string      `json:"key,omitzero"`
 	Value value.Value `json:"value,omitzero"`
+	// Conversation is the only one in which the value is known. If it is empty, all know it.
+	Conversation string `json:"conversation,omitzero"`
 	// Lost says that it may stand for something, but that it has no value to trust.
 	Lost bool `json:"lost,omitzero"`
 	// Version is the clock when the value last changed.
@@ -72,6 +74,12 @@ type Entry struct {
 
 func (e *Entry) hasValue() bool { return !e.Value.IsZero() }
 func (e *Entry) counts() bool   { return e.hasValue() || e.Lost }
+
+// isHiddenFrom reports whether a conversation finds the entry unknown. It must not find it absent,
+// or a new conversation would escape the rules that the value tightens.
+func (e *Entry) isHiddenFrom(conversation string) bool {
+	return e.Conversation != "" && e.Conversation != conversation
+}
 
 func (e *Entry) size() int64 {
 	if !e.hasValue() {

@@ -13,6 +13,9 @@ import (
 
 // Reader is the [expr.FactReader] for one call. It notes what the call reads.
 type Reader struct {
+	// Conversation is the call's; see [Entry.Conversation]. Set it before the first read.
+	Conversation string
+
 	program *lang.Program
 	task    *Task
 	call    map[string]value.Value
@@ -60,7 +63,7 @@ func AdmitCall(p *lang.Program, facts map[string]any) (map[string]value.Value, e
 // NewReader reads a task's facts and those from [AdmitCall]. With a nil task, all the facts
 // that belong to one are unknown. The task must not change while the reader is in use.
 func NewReader(p *lang.Program, task *Task, call map[string]value.Value) *Reader {
-	return &Reader{p, task, call, map[place]Read{}, map[string]value.Value{}}
+	return &Reader{program: p, task: task, call: call, reads: map[place]Read{}, wholes: map[string]value.Value{}}
 }
 
 // Shape implements [expr.FactReader].
@@ -125,7 +128,7 @@ func (r *Reader) readEntry(declared *lang.Fact, id string) (v value.Value, found
 	if found = expr.Unknown; r.task != nil {
 		f := r.task.fact(declared.Name)
 		e := r.task.get(f, id)
-		if v, found = f.read(declared, e); found != expr.Unknown {
+		if v, found = f.read(declared, e, r.Conversation); found != expr.Unknown {
 			read.Version = e.Version
 		}
 	}
@@ -134,10 +137,10 @@ func (r *Reader) readEntry(declared *lang.Fact, id string) (v value.Value, found
 }
 
 // read says what other calls may know of an entry.
-func (f *fact) read(declared *lang.Fact, e *Entry) (value.Value, expr.Truth) {
+func (f *fact) read(declared *lang.Fact, e *Entry, conversation string) (value.Value, expr.Truth) {
 	isInDoubt := e.Lost || e.Writers > 0 || f.Writers > 0
 	switch {
-	case f.Dropped:
+	case f.Dropped, e.isHiddenFrom(conversation):
 		return value.Value{}, expr.Unknown
 	case !e.hasValue() && !isInDoubt && !f.Incomplete:
 		return value.Value{}, expr.False
@@ -181,7 +184,7 @@ func (r *Reader) assemble(declared *lang.Fact) value.Value {
 	var elements []value.Value
 	var members []value.Member
 	for _, e := range f.entries {
-		switch v, found := f.read(declared, e); {
+		switch v, found := f.read(declared, e, r.Conversation); {
 		case found == expr.Unknown:
 			return value.Value{}
 		case found == expr.False:

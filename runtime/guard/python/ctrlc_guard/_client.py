@@ -34,7 +34,9 @@ class Call:
 
 
 class Client:
-    def __init__(self, url: str, token: str | Callable[[], str], timeout: float) -> None:
+    def __init__(
+        self, url: str, token: str | Callable[[], str], conversation: str | Callable[[], str], timeout: float
+    ) -> None:
         parts = urlsplit(url)
         self._host, self._path = parts.hostname or "", parts.path.rstrip("/") + "/gate/v1"
         is_local = re.fullmatch(r"localhost|127(\.[0-9]+){3}|::1", self._host)
@@ -47,14 +49,16 @@ class Client:
             raise ValueError("the timeout must be a number of seconds above zero")
         self._tls = ssl.create_default_context() if parts.scheme == "https" else None
         self._port = parts.port or (443 if self._tls else 80)
-        self._token, self._timeout = token, timeout
+        self._token, self._conversation, self._timeout = token, conversation, timeout
 
     def begin(self, action: str, arguments: str, wait: float, cancelled: threading.Event) -> Call | Refusal:
         """Asks for a call, whose arguments are JSON text, and again each time that a person has answered."""
         deadline = time.monotonic() + wait
         # The order of keys matters to some tools, and the gate keeps it only if it also has the text.
         written = json.dumps(arguments, ensure_ascii=False)
-        body = f'{{"action":{json.dumps(action)},"arguments":{arguments},"written":{written}}}'
+        conversation = self._conversation() if callable(self._conversation) else self._conversation
+        more = f',"conversation":{json.dumps(conversation)}' if conversation else ""
+        body = f'{{"action":{json.dumps(action)},"arguments":{arguments},"written":{written}{more}}}'
         while True:
             answer = self._request("/calls", body)
             if not isinstance(answer, Refusal):

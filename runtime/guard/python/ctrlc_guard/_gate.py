@@ -1,6 +1,7 @@
 """The decorator, for plain and for async functions."""
 
 import asyncio
+import contextvars
 import functools
 import inspect
 import threading
@@ -23,13 +24,23 @@ _NO_STREAMS = "a guarded tool must return its whole result, which is reported be
 class Gate:
     """A running `ctrlc serve`. It may be shared between threads."""
 
-    def __init__(self, url: str, token: str | Callable[[], str], *, timeout: float = 30) -> None:
+    def __init__(
+        self,
+        url: str,
+        token: str | Callable[[], str],
+        *,
+        conversation: str | Callable[[], str] = "",
+        timeout: float = 30,
+    ) -> None:
         """Makes no connection.
 
         url is https, or http on this machine. token is a bearer token, or a function that gives
         a fresh one for each request. timeout is how many seconds each request may take.
+
+        conversation is your id for the conversation, or a function that gives that of each call. Never let
+        a model choose it. A tool that gives a fact needs one, and the fact is unknown in every other conversation.
         """
-        self._client = Client(url, token, timeout)
+        self._client = Client(url, token, conversation, timeout)
 
     def guard(
         self,
@@ -171,5 +182,6 @@ def _in_thread(work: Callable[..., T], *args: Any, daemon: bool = False) -> Futu
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, daemon=daemon).start()
+    # The functions that give the token and the conversation may read the caller's context variables.
+    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=daemon).start()
     return future

@@ -44,7 +44,7 @@ class Bot:
 
     def __init__(self) -> None:
         self.name = f"bot-{uuid.uuid4()}"
-        self.gate = Gate(URL, token_of(self.name), timeout=120)
+        self.gate = Gate(URL, token_of(self.name), conversation="only", timeout=120)
 
     def logged(self, kind: str, field: str) -> list[Any]:
         events = [json.loads(line) for line in ask("oncall", "/log").splitlines() if self.name in line]

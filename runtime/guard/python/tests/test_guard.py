@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import contextvars
 import dataclasses
 import datetime
 import decimal
@@ -238,6 +239,19 @@ class GuardTest(unittest.IsolatedAsyncioTestCase):
             self.assertEqual(orders(), "no_matching_rule")
             self.assertIs(guard("log_in", undecided=["result"])(lambda result: result)(customer), customer)
             self.assertEqual(orders(), {} if more == 1 else "no_matching_rule")
+
+    def test_a_login_counts_only_in_its_conversation(self) -> None:
+        current = contextvars.ContextVar("conversation", default="")
+        gate = Gate(URL, token_of(self.bot.name), conversation=current.get, timeout=120)
+
+        def call(conversation: str, action: str, **arguments: Any) -> Any:
+            current.set(conversation)
+            return asyncio.run(gate.guard(action, on_refusal=lambda refusal: refusal.reason)(echo_async)(**arguments))
+
+        self.assertEqual(call("", "log_in", name="dana"), "invalid_request")
+        self.assertEqual(call("a", "log_in", name="dana"), {"name": "dana"})
+        self.assertEqual(call("a", "orders"), {})
+        self.assertEqual(call("b", "orders"), "no_matching_rule")
 
     def test_an_effect_happens_once(self) -> None:
         self.guard("pay")(echo)(id=self.bot.name)

@@ -8,6 +8,11 @@ export interface GateOptions {
   url: string | URL;
   /** A bearer token, or a function that gives a fresh one for each request. */
   token: string | (() => string | Promise<string>);
+  /**
+   * Your id for the conversation, or a function that gives that of each call. Never let a model choose it.
+   * A tool that gives a fact needs one, and the fact is unknown in every other conversation.
+   */
+  conversation?: string | (() => string);
   /** How long each request may take. The default is 30,000. */
   timeoutMs?: number;
 }
@@ -37,9 +42,10 @@ export function until<T>(signal: AbortSignal | undefined, work: Promise<T>): Pro
 export class Client {
   readonly #base: string;
   readonly #token: GateOptions["token"];
+  readonly #conversation: GateOptions["conversation"];
   readonly #timeoutMs: number;
 
-  constructor({ url, token, timeoutMs = 30_000 }: GateOptions) {
+  constructor({ url, token, conversation, timeoutMs = 30_000 }: GateOptions) {
     const { protocol, hostname, origin, pathname, href } = new URL(url);
     const isLocal = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
     if (!(protocol === "https:" || (protocol === "http:" && isLocal)) || href !== origin + pathname) {
@@ -49,14 +55,16 @@ export class Client {
     if (!(Number.isInteger(timeoutMs) && timeoutMs > 0 && timeoutMs < 2 ** 31)) throw new RangeError("timeoutMs must be a whole number above zero");
     this.#base = `${origin}${pathname.replace(/\/$/, "")}/gate/v1`;
     this.#token = token;
+    this.#conversation = conversation;
     this.#timeoutMs = timeoutMs;
   }
 
   /** Asks for a call, whose arguments are JSON text, and again each time that a person has answered. */
   async begin(action: string, args: string, waitMs: number, signal?: AbortSignal): Promise<Call | Refusal> {
     const deadline = performance.now() + waitMs;
+    const conversation = typeof this.#conversation === "function" ? this.#conversation() : this.#conversation;
     // The order of keys matters to some tools, and the gate keeps it only if it also has the text.
-    const body = `{"action":${encode(action)},"arguments":${args},"written":${encode(args)}}`;
+    const body = `{"action":${encode(action)},"arguments":${args},"written":${encode(args)}${conversation ? `,"conversation":${encode(conversation)}` : ""}}`;
     for (;;) {
       signal?.throwIfAborted();
       // The signal does not stop this request: if it is permitted, its id is needed for the report.
