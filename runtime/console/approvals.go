@@ -93,7 +93,7 @@ func (v *visit) reject() error {
 	return v.showAnswered(v.approver().RejectWithReason(v.ctx, v.r.PathValue("id"), v.form.Get("reason")))
 }
 
-// showAnswered leads to the request's own page. In the list, another call would now be under the finger.
+// showAnswered leads to the request's own page. In the list, a second click could approve the next call.
 func (v *visit) showAnswered(err error) error {
 	if err == nil {
 		http.Redirect(v.w, v.r, v.approvalPath(v.r.PathValue("id")), http.StatusSeeOther)

@@ -11,7 +11,7 @@ import (
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 )
 
-// Hook stands before a client that runs its own tools. The client tells of each call before
+// Hook decides for a client that runs its own tools. The client tells of each call before
 // it runs, and perhaps afterwards, each time through a new process.
 type Hook struct{ role }
 

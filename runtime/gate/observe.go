@@ -21,7 +21,7 @@ func (a *attempt) canNarrow() bool {
 		task != nil && !task.Ended && task.follows(a.policy) && !a.now.After(task.ExpiresAt) && a.checkOwnTask() == nil
 }
 
-// goesOn reports whether a refusal leaves the call to be worked out to the end, since it will run.
-func (a *attempt) goesOn() bool {
+// goesOnAfterRefusal reports whether the other parts must still be decided, because observe mode will run the call.
+func (a *attempt) goesOnAfterRefusal() bool {
 	return a.policy.observes() || a.observing || a.whole != nil && a.whole.observing
 }

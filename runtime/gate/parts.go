@@ -103,7 +103,7 @@ func (a *attempt) refusedBy(m *attempt, refusal *Refusal) *Refusal {
 		a.unanalyzed = m.proposal
 		return refusal
 	}
-	if !a.goesOn() || a.isPart { // otherwise the call runs, and its commitment must name its own operation
+	if !a.goesOnAfterRefusal() || a.isPart { // otherwise the call runs, and its commitment must name its own operation
 		a.nameInLog(m)
 	}
 	named := *refusal
@@ -128,7 +128,7 @@ func (a *attempt) decideParts(refusal *Refusal) *Refusal {
 		refusal = a.refusedBy(a, refusal)
 	}
 	for _, m := range a.members {
-		if refusal != nil && !a.goesOn() {
+		if refusal != nil && !a.goesOnAfterRefusal() {
 			return refusal
 		}
 		if a.facts != nil {
@@ -165,7 +165,7 @@ func (a *attempt) decideAfterOtherSteps() *Refusal {
 	var texts []string
 	byText := map[string][]*attempt{}
 	for _, m := range a.steps() {
-		if m.whole != nil || m.isPart { // a request that has parts is no step beside them
+		if m.whole != nil || m.isPart { // the call's own request is a step only if it is one of the parts
 			if byText[m.text] == nil {
 				texts = append(texts, m.text)
 			}

@@ -115,7 +115,7 @@ func (p *proposal) spellThrough(dirs []string) {
 	}
 }
 
-// isLinked reports whether a directory is reached through a link. A call's parts ask of the same few.
+// isLinked reports whether a directory is reached through a link. It caches, since a call's parts share directories.
 func (d *diskView) isLinked(dir string) bool {
 	is, known := d.linked[dir]
 	if !known {

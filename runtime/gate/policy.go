@@ -55,7 +55,7 @@ func (h *Host) Swap(ctx context.Context, b *bundle.Bundle) error {
 		if t.noteRelease(b); b.Serial() == t.Meta.Serial { // a host that starts on the previous release changes nothing
 			t.recordBundle(b)
 		}
-		h.sweeper.next.Store(t.nextSweep()) // or each short-lived process would take a step
+		h.sweeper.next.Store(t.nextSweep()) // otherwise each short-lived process would run a step of the sweep
 		return nil
 	})
 	// The change is in the store by now, and a broken sink must not keep a narrower policy out.

@@ -21,7 +21,7 @@ func (a *attempt) setQuorum(request *Approval) *Refusal {
 	if request.Required == 0 {
 		return nil
 	}
-	if a.who.User == "" { // anyone may be behind the call, and of two people at least one is not
+	if a.who.User == "" { // the requester is unknown, and of two approvers at least one is someone else
 		request.Required = max(request.Required, 2)
 	}
 	request.setProgress()

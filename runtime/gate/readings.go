@@ -117,7 +117,7 @@ func replacePaths(key string, v any, isPath bool, replace func(string) string) a
 // strictest verdict and the events and charges of them all.
 func (a *attempt) decideReadings() *Refusal {
 	refusal := a.decide()
-	if refusal != nil && !a.goesOn() {
+	if refusal != nil && !a.goesOnAfterRefusal() {
 		return refusal
 	}
 	readings, unresolved := a.readings()

@@ -125,7 +125,7 @@ func (a *attempt) tracedStart(ctx context.Context) *trace.Start {
 	if a.hook != nil && a.hook.narrowed != nil {
 		fired = a.hook.firedBefore
 	}
-	// The store keeps no labels, so these are all that fire nothing but what has fired.
+	// The store keeps no labels, so record each label whose events have all fired already.
 	start.Labels = slices.DeleteFunc(labelsOf(&a.task.template), func(label string) bool {
 		return slices.ContainsFunc(labelling{labels: []string{label}}.events(&a.task.template), func(event string) bool { return !slices.Contains(fired, event) })
 	})

@@ -15,7 +15,7 @@ func (r *Runner) enterTask(ctx context.Context) (Principal, error) {
 	h, who, template := r.hook.host, r.who, r.rules.Template
 	if template == "" {
 		return who, nil
-	} else if who.Task != "" { // with two tasks, it could leave the narrower by changing its credential
+	} else if who.Task != "" { // a runner with two tasks could escape the narrower one by changing its credential
 		return who, refuse(runtime.TaskInvalid, "the gate keeps this caller's task, so its credential must name none")
 	}
 	j := &joiner{Principal: who, succeeds: true}

@@ -9,7 +9,8 @@ import (
 	"github.com/ctrlc-policy/ctrlc/runtime"
 )
 
-// This file says when what is kept for the policy in force is not enough to answer for a candidate.
+// The store keeps tasks, facts, effect keys and budgets only for the policy in force. This file
+// finds the cases in which a candidate would need other state, so that its answer is unknown.
 
 // These end a trial. Their reasons are the ones that the log gives for an unknown answer.
 var (

@@ -35,7 +35,7 @@ func (p *proposal) shellParts() ([]Part, *Refusal) {
 	var parts []Part
 	seen := map[string]bool{}
 	for _, env := range p.shellEnvs(action.Shell) {
-		// What another directory's reading has too is one thing done, and is charged once.
+		// A part that is the same in several directories is added once, so that it is charged once.
 		var keys []string
 		for _, part := range shell.Read(script.Text(), env) {
 			arguments, _ := value.Of(part.Request.Arguments)

@@ -19,7 +19,7 @@ const (
 	sweepInterval = time.Minute
 	// sweepRetry is how long a process waits after a step that failed, or found a lock taken.
 	sweepRetry = time.Second
-	// sweepMargin leaves a busy account to its own calls, and allows for clocks that differ.
+	// sweepMargin delays the sweep of an account, which its own calls clear if it is busy. It also allows for clocks that differ.
 	sweepMargin = 2 * lapsedChargesKept
 	// historyKept is how long approvals, tasks and delegations can be looked up after they expire.
 	historyKept = 30 * 24 * time.Hour
@@ -77,7 +77,7 @@ func (t *txn) sweep() (isDone bool) {
 		sweepSome(t, &room, 4, t.Delegations.Due, t.sweepDelegation)
 }
 
-// sweepSome takes each row's cost out of room. That is at least the locks that it may need.
+// sweepSome subtracts from room, for each row, at least the number of locks that the row may need.
 func sweepSome[T any](t *txn, room *int, cost int, due func(limit int) []T, visit func(T)) (isDone bool) {
 	limit := *room / cost
 	rows := due(limit)

@@ -37,7 +37,7 @@ var copilot = client{
 // errLeavesShellElsewhere is the refusal of a command that would change what later ones mean.
 var errLeavesShellElsewhere = errors.New("this client does not say where a cd leaves its shell, so put the cd in a subshell: (cd DIR && COMMAND)")
 
-// runsInLastingShell is a shell that keeps its directory from one call to the next, which no event reports.
+// runsInLastingShell is a tool whose shell keeps its directory from one call to the next, which no event reports.
 func runsInLastingShell(c *call) {
 	runsScript("")(c)
 	declineLastingCd(c)

@@ -75,7 +75,7 @@ func readCursor(e *Event, p fields) {
 		e.mcpActions, e.isAlsoOther = func(action string) bool { return strings.HasSuffix(action, "."+name) }, true
 	}
 	e.setResult(p.Get("tool_output"), event == "postToolUse")
-	// Without an id, the call that was denied could be the twin of one that is running.
+	// Without an id, a denied call cannot be told from an identical one that is running.
 	if e.id != "" && p.optional("failure_type") == "permission_denied" {
 		e.outcome = gate.Failed
 	}

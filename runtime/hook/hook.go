@@ -32,7 +32,7 @@ type client struct {
 	decide func(verdict runtime.Verdict, reason string) map[string]any
 	// pass is the output that changes nothing.
 	pass func(e *Event) string
-	// hasSystemMessage says that it shows its user, and not the model, that key of an answer to a prompt.
+	// hasSystemMessage says that the client shows a reply's systemMessage to its user, and not to the model.
 	hasSystemMessage bool
 }
 

@@ -28,7 +28,7 @@ func (e *Event) parentName(at time.Time) string {
 	return fmt.Sprintf("subagents in %q at %d", e.workspace, at.Truncate(subagentPeriod).Unix())
 }
 
-// expectSubagent leaves the task for this period and the next.
+// expectSubagent lets new sessions join the task in this period and the next.
 func (e *Event) expectSubagent(ctx context.Context, hook *gate.Hook, who gate.Principal, template string) error {
 	start := now()
 	for _, at := range []time.Time{start, start.Add(subagentPeriod)} {

@@ -62,7 +62,7 @@ func Call(path string) (_ runtime.Request, written []byte, _ error) {
 	if !isObject && !call.Arguments.IsZero() {
 		return runtime.Request{}, nil, &InvalidError{path, what, errors.New("the arguments are not an object")}
 	}
-	written, _ = Member(text, "arguments")
+	written, _ = findMember(text, "arguments")
 	return runtime.Request{Action: call.Action, Arguments: arguments}, written, nil
 }
 

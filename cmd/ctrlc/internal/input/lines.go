@@ -30,7 +30,7 @@ func Lines(r io.Reader) iter.Seq2[[]byte, error] {
 			return
 		}
 		if first[0] >= utf8.RuneSelf { // looking for a byte order mark waits for three bytes, which a line may not have
-			in = bufio.NewReader(Decoded(in))
+			in = bufio.NewReader(decoded(in))
 		}
 		var line []byte
 		for {
@@ -87,10 +87,10 @@ func OneRequest(path []string) (request []byte, err error) {
 
 // All reads a document as UTF-8. It stops one byte past the size limit, so that the parser refuses it.
 func All(r io.Reader) ([]byte, error) {
-	return io.ReadAll(io.LimitReader(Decoded(r), value.MaxSize+1))
+	return io.ReadAll(io.LimitReader(decoded(r), value.MaxSize+1))
 }
 
-// Decoded reads r as UTF-8, or as UTF-16 if it starts with that byte order mark.
-func Decoded(r io.Reader) io.Reader {
+// decoded reads r as UTF-8, or as UTF-16 if it starts with that byte order mark.
+func decoded(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }

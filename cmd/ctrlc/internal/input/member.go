@@ -10,8 +10,8 @@ import (
 	"github.com/ctrlc-policy/ctrlc/lang/value"
 )
 
-// Member returns the text of a member of a JSON object and its offset, or nil if there is none.
-func Member(object []byte, name string) (text []byte, offset int) {
+// findMember returns the text of a member of a JSON object and its offset, or nil if there is none.
+func findMember(object []byte, name string) (text []byte, offset int) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(object))
 	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
 		return nil, 0
@@ -45,7 +45,7 @@ func InEnvironment(line []byte, environment string) ([]byte, error) {
 	case context.IsZero():
 		return insertMember(line, 0, request, `"context":{`+member+"}"), nil
 	case context.Kind() == value.Object && context.Get("environment").IsZero():
-		_, offset := Member(line, "context")
+		_, offset := findMember(line, "context")
 		return insertMember(line, offset, context, member), nil
 	case context.Get("environment").Text() != environment:
 		return nil, fmt.Errorf("the request's context is not for the environment %q, which is the only one being decided", environment)

@@ -20,7 +20,7 @@ func Trace(path string, wrap func(io.Reader) io.Reader, warning func(string), re
 	if file == os.Stdin {
 		path = "<stdin>"
 	}
-	lines := trace.NewReader(Decoded(wrap(file)), path)
+	lines := trace.NewReader(decoded(wrap(file)), path)
 	err = read(path, lines)
 	if _, isBadLine := errors.AsType[*trace.Error](err); isBadLine && lines.Text() != nil {
 		if advice := LineAdvice(lines.Text()); advice != "" {

@@ -282,38 +282,6 @@ func (in *Installation) showGateway(program string, variables []string) {
 	}
 }
 
-// KeptFlags returns those of an installed command's flags that the next installation keeps. Remote is
-// as in [Gateway]. The flags for a local gate do not suit one on a server, and it takes an uninstall
-// to stop asking a server or following a registry.
-func KeptFlags(installed, remote []string) ([]string, error) {
-	isReference := func(arg string) bool { return strings.HasPrefix(strings.TrimPrefix(arg, "--bundle="), "oci://") }
-	switch hadGate, hasGate := hasFlag(installed, "--gate"), hasFlag(remote, "--gate"); {
-	case hadGate && !hasGate:
-		return nil, errors.New("the client asks a gate on a server; give --gate again, or uninstall first")
-	case remote == nil && slices.ContainsFunc(installed, isReference):
-		return nil, errors.New("the client follows a registry; give --bundle again, or uninstall first")
-	case hasGate && !hadGate:
-		return nil, nil
-	case remote != nil: // a key that is no longer given is no longer trusted
-		installed = without(without(installed, "--key"), "--digest")
-	}
-	return without(without(without(installed, "--bundle"), "--gate"), "--gate-token"), nil
-}
-
-func hasFlag(args []string, flag string) bool { return len(without(args, flag)) < len(args) }
-
-// without removes a flag and its value.
-func without(args []string, flag string) (rest []string) {
-	for i := 0; i < len(args); i++ {
-		if args[i] == flag {
-			i++
-		} else if !strings.HasPrefix(args[i], flag+"=") {
-			rest = append(rest, args[i])
-		}
-	}
-	return rest
-}
-
 // Clients returns the configurations in which a gateway is installed with a bundle, whose path is absolute.
 func Clients(stateDir, bundle string) (paths []string) {
 	dirs, _ := os.ReadDir(filepath.Join(stateDir, clientsDir)) // without it, there are none

@@ -44,8 +44,8 @@ func New(out io.Writer, program *lang.Program, isJSON bool) *Report {
 // Differing returns how many calls got another decision than the recorded one.
 func (r *Report) Differing() int { return r.differing }
 
-// Add reports the call on one line of a file.
-func (r *Report) Add(file string, number int, c *replay.Call) error {
+// add reports the call on one line of a file.
+func (r *Report) add(file string, number int, c *replay.Call) error {
 	r.count(c)
 	if r.isJSON {
 		r.line = value.OfString(c.Line.Conversation).AppendJSON(append(r.line[:0], `{"conversation":`...))
@@ -103,8 +103,8 @@ func reasonOf(d *runtime.Decision) string {
 	return text
 }
 
-// Finish writes the counts of a text report.
-func (r *Report) Finish(conversations int) error {
+// finish writes the counts of a text report.
+func (r *Report) finish(conversations int) error {
 	if r.isJSON {
 		return nil
 	}

@@ -37,7 +37,7 @@ func (r *Run) Play(ctx context.Context, paths []string) error {
 			return cmp.Or(err, r.Out.Flush())
 		}
 	}
-	return cmp.Or(r.Report.Finish(r.Replayer.Conversations()), r.Out.Flush())
+	return cmp.Or(r.Report.finish(r.Replayer.Conversations()), r.Out.Flush())
 }
 
 func (r *Run) playFile(ctx context.Context, path string) error {
@@ -61,7 +61,7 @@ func (r *Run) playLines(ctx context.Context, path string, lines *trace.Reader) e
 				r.misfits[why], r.Warnings = true, append(r.Warnings, fmt.Sprintf("%s:%d: %s", path, lines.Number(), why))
 			}
 		}
-		if err := r.Report.Add(path, lines.Number(), call); err != nil {
+		if err := r.Report.add(path, lines.Number(), call); err != nil {
 			return err
 		}
 	}

@@ -219,15 +219,16 @@ func TestBusyStoreLetsAnotherIn(t *testing.T) {
 
 func TestWorkSeesItsOwnWrites(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, location string) {
-		var seen, deleted int64
+		seen, left := int64(0), int64(-1)
 		update(t, open(t, location), func(tx *Tx) {
 			write("a")(tx)
 			tx.query("SELECT count(*) FROM events").first(&seen)
 			write("b")(tx)
-			deleted = tx.execNow("DELETE FROM events")
+			tx.exec("DELETE FROM events")
+			tx.query("SELECT count(*) FROM events").first(&left)
 		})
-		if seen != 1 || deleted != 2 {
-			t.Errorf("it saw %d lines, and deleted %d", seen, deleted)
+		if seen != 1 || left != 0 {
+			t.Errorf("it saw %d lines, and left %d", seen, left)
 		}
 	})
 }

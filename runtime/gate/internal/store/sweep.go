@@ -41,7 +41,7 @@ func due[T any](tx *Tx, from string, limit int) []*T {
 	return decodeAll[T](tx, tx.peek("SELECT body FROM "+from+isDue, tx.Now.UnixMicro(), limit).texts())
 }
 
-// postpone takes the zero time to mean never.
+// postpone sets when a row is next looked at. The zero time means never.
 func (tx *Tx) postpone(table, column string, id any, until time.Time) {
 	tx.changeIfFree(table, column, id, "sweep_at = ?", microsOrNull(until))
 }

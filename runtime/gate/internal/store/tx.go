@@ -128,14 +128,6 @@ func (tx *Tx) execOne(query string, args ...any) {
 	tx.send(&statement{query: query, args: args, check: changesOne, failure: errChanged})
 }
 
-// execNow is exec that waits, and returns the number of rows that were changed.
-func (tx *Tx) execNow(query string, args ...any) (changed int64) {
-	tx.changeAnything()
-	tx.send(&statement{query: query, args: args, changed: &changed})
-	tx.flush()
-	return changed
-}
-
 // changeAnything takes the lock of the whole store, and starts a new epoch.
 func (tx *Tx) changeAnything() {
 	if tx.mayWrite() && tx.lockStore() {
