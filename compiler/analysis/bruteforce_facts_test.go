@@ -173,7 +173,7 @@ func TestWarningsAboutFactsAreTrue(t *testing.T) {
 		policy := g.factPolicy(g.factTests())
 		d := mustLoad(t, toJSON(t, policy))
 		for _, f := range check(d.Bundle) {
-			if len(f.At) < 4 || f.At[2] != "rules" {
+			if len(f.At) < 4 || f.At[2] != "rules" || f.Code == fault.RulesUnchecked {
 				continue
 			}
 			seen[string(f.Code)]++

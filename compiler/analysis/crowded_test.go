@@ -28,6 +28,32 @@ func TestADeadRuleIsFoundAmongManyPaths(t *testing.T) {
 	}
 }
 
+// The rules seat one more pigeon than there are holes. The last is dead, but no search can show it quickly.
+func TestGivingUpOnRulesIsReportedOnce(t *testing.T) {
+	for holes, want := range map[int]string{3: "dead-rule", 12: "rules-unchecked"} {
+		policy := "schema: ctrlc.policy/v1\nactions:\n a:\n  rules:\n"
+		var seated []string
+		for a := range holes + 1 {
+			seated = append(seated, fmt.Sprintf("p%[1]d_gte: 0, p%[1]d_lt: %[2]d", a, holes))
+			for b := range a {
+				policy += lines(holes, fmt.Sprintf("  - {when: {p%d_eq: #, p%d_eq: #}, decision: allow}", a, b))
+			}
+		}
+		d := compileText(policy+"  - {when: {"+strings.Join(seated, ", ")+"}, decision: allow}\n", compiler.Options{}).Diagnostics
+		if len(d) != 1 || string(d[0].Code) != want {
+			t.Errorf("%d holes: got %v", holes, d)
+		}
+	}
+}
+
+func TestUnboundedRulesAreFoundLateInALongList(t *testing.T) {
+	d := compileText("schema: ctrlc.policy/v1\nactions:\n a:\n  rules:\n  - {when: {id_eq: first, n_lte: 9}, decision: allow}\n"+
+		lines(600, "  - {when: {id_eq: c#, n_gte: 0, n_lte: 9}, decision: allow}")+"  - {when: {id_eq: last, n_lte: 9}, decision: allow}\n", compiler.Options{}).Diagnostics
+	if len(d) != 2 || d[0].Code != "unbounded-below" || d[1].Code != "unbounded-below" {
+		t.Errorf("got %v", d)
+	}
+}
+
 func TestPropertiesShareTheirSteps(t *testing.T) {
 	skipIfShort(t)
 	policy := "schema: ctrlc.policy/v1\nactions:\n" + lines(500, " a.n#: {rules: [{when: {n_gte: 0, n_lte: 9}, decision: allow}]}") +

@@ -18,6 +18,7 @@ type ruleChecker struct {
 	policy   *model.Policy
 	action   *lang.Action
 	budget   *logic.Budget
+	shadowed []bool // by rule, as far as deadRules could prove it
 	findings []*lang.Finding
 }
 
@@ -25,7 +26,7 @@ func checkRules(p *model.Policy, a *lang.Action) []*lang.Finding {
 	if a.Rules == nil {
 		return nil
 	}
-	c, size := &ruleChecker{policy: p, action: a}, actionSize(a)
+	c, size := &ruleChecker{policy: p, action: a, shadowed: make([]bool, len(a.Rules))}, actionSize(a)
 	for _, check := range [...]func(){c.deadRules, c.unboundedBelow, c.absentArguments} {
 		c.budget = warningBudget(c.policy, size)
 		check()
@@ -76,6 +77,7 @@ func (c *ruleChecker) deadRules() {
 		conditions, valid = v.RuleConditions(), v.Arguments(model.Mentioned)
 	})
 	if !ok {
+		c.reportUnsettled(0, len(rules))
 		return
 	}
 	var lists [][]logic.Entry
@@ -102,14 +104,28 @@ func (c *ruleChecker) deadRules() {
 		afterwards = slices.Clone(roles)
 		c.raiseRoles(lists, given, afterwards)
 	}
+	var unsettled []int
 	for i := range rules {
+		c.shadowed[i] = roles[i] == logic.Shadowed
 		// An allow rule that is not shadowed is true for some request, so it needs no search.
 		if (rules[i].Decision != lang.Allow || roles[i] == logic.Shadowed) && c.budget.Search([]*logic.Formula{conditions[i].Holds, given}, nil) == logic.Impossible {
 			c.findings = append(c.findings, unsatisfiable(c.path(i, "when")))
-		} else if roles[i] != logic.Decisive && afterwards[i] != logic.Decisive {
+		} else if afterwards[i] < logic.Unsettled {
 			c.reportDead(i, roles[i])
+		} else if afterwards[i] == logic.Unsettled {
+			unsettled = append(unsettled, i)
 		}
 	}
+	if unsettled != nil {
+		c.reportUnsettled(unsettled[0], len(unsettled))
+	}
+}
+
+// reportUnsettled says that the search gave up on so many rules, so that silence does not pass for a proof.
+func (c *ruleChecker) reportUnsettled(first, count int) {
+	c.findings = append(c.findings, warn(c.path(first),
+		fault.New(fault.RulesUnchecked, "the search for dead rules ran out of steps on %d of the %d rules of %q, starting with this one", count, len(c.action.Rules), c.action.Name).
+			WithHelp("they are enforced as written, but some may change no verdict; a schema for the arguments, or fewer tests of lists, makes the search shorter")))
 }
 
 func (c *ruleChecker) raiseRoles(lists [][]logic.Entry, given *logic.Formula, roles []logic.Role) {

@@ -43,17 +43,35 @@ func (s *candidates) add(term expr.Term, rule int, test *expr.Expr) {
 func (c *ruleChecker) unboundedBelow() {
 	var found candidates
 	for i, rule := range c.action.Rules {
-		if rule.Decision == lang.Allow && rule.When != nil {
+		if rule.Decision == lang.Allow && rule.When != nil && !c.shadowed[i] {
 			c.upperBoundsAlone(rule.When, nil, func(test *expr.Expr) { found.add(test.Left, i, test) })
 		}
 	}
 	for _, s := range found.list {
-		for range maxExamples {
-			if len(s.tests) == 0 || c.budget.Spent() || !c.allowsNegative(s) {
+		// Each example needs a new model. Later rules cannot change what the first ones
+		// decide, so a few are modelled first, and more only when those have no example left.
+		for rules, examples := 64, 0; examples < maxExamples && len(s.tests) > 0 && !c.budget.Spent(); {
+			if c.allowsNegative(s, rules) {
+				examples++
+			} else if rules < len(c.action.Rules) {
+				rules *= 8
+			} else {
 				break
 			}
 		}
 	}
+}
+
+// viewOfFirst returns a view of the action with only its first n rules. Those that are shadowed never match in it.
+func (c *ruleChecker) viewOfFirst(n int) *model.View {
+	a := *c.action
+	a.Rules = slices.Clone(a.Rules[:min(n, len(a.Rules))])
+	for i := range a.Rules {
+		if c.shadowed[i] {
+			a.Rules[i].When = &expr.Expr{Op: expr.Never}
+		}
+	}
+	return model.NewSpace(c.budget).View(c.policy, &a, fewGrants)
 }
 
 // upperBoundsAlone visits each upper bound whose value has no lower bound beside it. beside
@@ -88,11 +106,11 @@ func boundsBelow(condition *expr.Expr, term expr.Term) (bounded bool) {
 	return bounded
 }
 
-// allowsNegative looks for a rule that allows a negative value of the candidate. It reports
-// that rule, and removes it from the candidate.
-func (c *ruleChecker) allowsNegative(s *candidate) bool {
+// allowsNegative looks among the first n rules for one that allows a negative value of the
+// candidate. It reports that rule, and removes it from the candidate.
+func (c *ruleChecker) allowsNegative(s *candidate, n int) bool {
 	negative := &expr.Expr{Op: expr.Lt, Left: s.term, Right: expr.Literal{Value: value.OfInt(0)}}
-	v, decider := c.newView(), -1
+	v, decider := c.viewOfFirst(n), -1
 	request, _ := v.Find(func() []*logic.Formula {
 		list := v.RuleList(v.RuleConditions(), lang.Allow)
 		for i := range list {

@@ -56,6 +56,7 @@ const (
 	DeadRule               Code = "dead-rule"
 	ExpiredGrant           Code = "expired-grant"
 	NeverAdmitted          Code = "never-admitted"
+	RulesUnchecked         Code = "rules-unchecked"
 	SelfSuppliedFact       Code = "self-supplied-fact"
 	UnboundedBelow         Code = "unbounded-below"
 	UnreachableAction      Code = "unreachable-action"

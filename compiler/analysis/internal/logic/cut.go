@@ -25,53 +25,6 @@ func (b *Budget) busiestCut(formulas ...*Formula) (best *Var, at int) {
 	return best, most.middle()
 }
 
-// separatingCut picks the cut that leaves the fewest formulas together, judging by a sample. The
-// busiest variable is often one on which most formulas agree, and a cut there puts them in both
-// halves.
-func (b *Budget) separatingCut(formulas []*Formula) (best *Var, at int) {
-	const smallest, largest = 4, 16
-	if len(formulas) <= smallest {
-		return b.busiestCut(formulas...)
-	}
-	sample, seen := make([]*Formula, min(max(len(formulas)/4, smallest), largest)), make([]*Var, 0, fewGoals)
-	for i := range sample {
-		sample[i] = formulas[i*len(formulas)/len(sample)]
-	}
-	for _, f := range sample {
-		seen = b.count(seen, f)
-	}
-	fewest := len(sample) * len(sample) * 3 / 2 // a cut that separates nothing leaves twice the square
-	for i, v := range seen {
-		if i < fewGoals {
-			if pairs := b.pairsLeft(sample, v, v.testCount.middle()); pairs < fewest {
-				best, at, fewest = v, v.testCount.middle(), pairs
-			}
-		}
-		v.testCount = testCount{}
-	}
-	if best == nil {
-		return b.busiestCut(formulas...)
-	}
-	return best, at
-}
-
-// pairsLeft counts the pairs of formulas that could still hold in each half of a cut.
-func (b *Budget) pairsLeft(formulas []*Formula, v *Var, at int) (pairs int) {
-	low, high := v.Low, v.High
-	for _, half := range [...][2]int{{low, at}, {at, high}} {
-		v.Low, v.High = half[0], half[1]
-		left := 0
-		for _, f := range formulas {
-			if b.simplify(f, v.bit) != False {
-				left++
-			}
-		}
-		pairs += left * left
-	}
-	v.Low, v.High = low, high
-	return pairs
-}
-
 func (b *Budget) count(seen []*Var, f *Formula) []*Var {
 	b.steps--
 	for _, part := range f.parts {

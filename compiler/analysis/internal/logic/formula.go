@@ -14,6 +14,7 @@ type Var struct {
 	bit       uint64
 
 	testCount testCount // working space for choosing a cut
+	sampled   int       // the cell that sample last chose
 }
 
 // Init gives v its size. Variables with the same id modulo 64 slow a search down
@@ -97,6 +98,15 @@ func (f *Formula) settle() *Formula {
 	return f
 }
 
+// sample picks one cell of the variable's range. It keeps its last choice while it can,
+// since a value that avoided the other entries once will probably do so again.
+func (v *Var) sample() int {
+	if v.sampled < v.Low || v.sampled >= v.High {
+		v.sampled = v.Low
+	}
+	return v.sampled
+}
+
 // And says that all parts hold.
 func And(parts ...*Formula) *Formula { return join(and, parts) }
 
@@ -159,6 +169,7 @@ type Budget struct {
 	steps int
 	held  int // the steps whose results the levels of a search still hold
 	stack []*Formula
+	cuts  []*Var // the variables that the levels of a search have narrowed
 
 	// Done, if set, ends the budget when it is closed.
 	Done     <-chan struct{}
@@ -239,4 +250,34 @@ func (b *Budget) simplify(f *Formula, vars uint64) *Formula {
 	}
 	b.stack = b.stack[:base]
 	return f
+}
+
+// holdsAtSample reports whether f holds when each variable takes its sample.
+func (b *Budget) holdsAtSample(f *Formula) bool {
+	b.steps--
+	switch f.op {
+	case constant:
+		return f == True
+	case member:
+		below, _ := slices.BinarySearch(f.edges, f.v.sample()+1)
+		return below%2 == 1
+	case not:
+		return !b.holdsAtSample(f.parts[0])
+	}
+	for _, part := range f.parts {
+		if b.holdsAtSample(part) == (f.op == or) {
+			return f.op == or
+		}
+	}
+	return f.op == and
+}
+
+// eachTest calls visit for each test in f, until the steps run out.
+func (b *Budget) eachTest(f *Formula, visit func(test *Formula)) {
+	for i := 0; i < len(f.parts) && b.Spend(1); i++ {
+		b.eachTest(f.parts[i], visit)
+	}
+	if f.op == member {
+		visit(f)
+	}
 }

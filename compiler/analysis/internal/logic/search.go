@@ -147,9 +147,10 @@ func (s *search) run(goals []goal) (found bool, blame uint64) {
 	}
 	v, at := s.chooseCut(goals)
 	low, high := v.Low, v.High
-	defer func() { v.Low, v.High = low, high }()
+	s.cuts = append(s.cuts, v)
+	defer func() { v.Low, v.High, s.cuts = low, high, s.cuts[:len(s.cuts)-1] }()
 	halves := [...][2]int{{low, at}, {at, high}}
-	if s.shuffle *= 0x9e3779b97f4a7c15; s.shuffle>>63 == 1 {
+	if s.shuffle *= 0x9e3779b97f4a7c15; s.shuffle>>63 == 1 || v.sampled >= at { // a sample stays where it is if it can
 		slices.Reverse(halves[:])
 	}
 	room := make([]goal, 0, fewGoals)

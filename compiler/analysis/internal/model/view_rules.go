@@ -34,6 +34,9 @@ func (v *View) RuleList(conditions []Condition, loosest lang.Verdict) []logic.En
 			fires = logic.Not(c.Fails)
 		}
 		list[i] = logic.Entry{Fires: logic.And(c.InEnvironments, fires), Answer: isLoose}
+		if !isLoose {
+			list[i].Typical = logic.And(c.InEnvironments, c.Holds)
+		}
 	}
 	return list
 }

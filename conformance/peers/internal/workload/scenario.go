@@ -112,6 +112,49 @@ func Shapes(n int, seed uint64) []Scenario {
 			c.Want = verdicts[i%3]
 		}
 	})
+	ranges, verdictAt := overlappingRanges(n, seed)
+	add("rules on one action, four overlapping ranges", rules+ranges, func(c *Case, i int) {
+		point := [4]int{i * 7919 % rangeSpan, i * 4391 % rangeSpan, i * 2749 % rangeSpan, i * 1543 % rangeSpan}
+		for field, x := range point {
+			c.Request.Arguments[fmt.Sprint("f", field)] = x
+		}
+		c.Want = verdictAt(point)
+	})
 	add("one in list", rules+"      - decision: allow\n        when:\n          payment_id_in:\n"+each("            - pay_%[1]d\n"), func(*Case, int) {})
 	return shapes
+}
+
+const rangeSpan = 100_000
+
+// overlappingRanges returns n rules that each bound four fields at random, and a function that
+// gives their verdict. No one field tells them apart.
+func overlappingRanges(n int, seed uint64) (rules string, verdictAt func(point [4]int) lang.Verdict) {
+	type box struct {
+		low, high [4]int
+		verdict   lang.Verdict
+	}
+	var text bytes.Buffer
+	rng, boxes := rand.New(rand.NewPCG(seed, 0)), make([]box, n)
+	for i := range boxes {
+		b := &boxes[i]
+		b.verdict = [...]lang.Verdict{lang.Allow, lang.Approve, lang.Deny}[rng.IntN(3)]
+		fmt.Fprintf(&text, "      - decision: %s\n        when:\n", b.verdict)
+		for field := range b.low {
+			b.low[field] = rng.IntN(rangeSpan)
+			b.high[field] = b.low[field] + rng.IntN(rangeSpan/5)
+			fmt.Fprintf(&text, "          f%[1]d_gte: %[2]d\n          f%[1]d_lte: %[3]d\n", field, b.low[field], b.high[field])
+		}
+	}
+	return text.String(), func(point [4]int) lang.Verdict {
+		for _, b := range boxes {
+			inside := true
+			for field, x := range point {
+				inside = inside && b.low[field] <= x && x <= b.high[field]
+			}
+			if inside {
+				return b.verdict
+			}
+		}
+		return lang.Deny
+	}
 }

@@ -1,0 +1,177 @@
+package logic
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// Role is how much an entry does.
+type Role uint8
+
+// The roles, least first.
+const (
+	Shadowed  Role = iota // it is never the first to fire
+	Redundant             // where it is, the list would answer the same without it
+	Unsettled             // the steps ran out, so it may be decisive
+	Decisive
+)
+
+// Roles raises each entry's role to the highest that it has for any request where given holds.
+//
+// Each entry gets its own searches, which at first ignore the rest of the list. When a search finds
+// a point, an index says which other entries fire there, and only those join the next search. So
+// the cost of an entry depends on its neighbours, and hardly on the length of the list.
+func (b *Budget) Roles(list []Entry, given *Formula, roles []Role) {
+	s := roleSearch{Budget: b, list: list, given: given, index: b.newIndex(list), shadowed: make([]bool, len(list))}
+	if len(list) > shortList || bits.OnesCount64(given.vars) > 2*fewVariables {
+		// What is given may be larger than the list, so its parts too join a search only when they are broken.
+		s.given, s.watched = True, b.newWatcher(given)
+	}
+	run := 0 // of shadowed entries
+	for i := range list {
+		if roles[i] == Decisive || list[i].Fires == False {
+			continue
+		}
+		const shares = 64 // a hard entry may take the steps of this many
+		b.within(b.Left()/max((len(list)-i)/shares, min(len(list)-i, 2)), func() { roles[i] = max(roles[i], s.roleOf(i)) })
+		if run++; !s.shadowed[i] {
+			run = 0
+		}
+		if list[i].Fires == True || isTimeToCheck(run, 32) && s.coverEverything(i) {
+			return // the rest are shadowed
+		}
+	}
+}
+
+// isTimeToCheck spaces out a check that may end a loop early, so that it adds little to the loop's cost.
+func isTimeToCheck(count, first int) bool { return count >= first && bits.OnesCount(uint(count)) == 1 }
+
+type roleSearch struct {
+	*Budget
+	list     []Entry
+	given    *Formula
+	watched  watcher
+	index    index
+	shadowed []bool
+
+	entry   int        // the one being examined
+	avoided []*Formula // that the entries which have been in its way do not fire, and the given parts that were broken
+	differs bool       // at the last point found, the list answers otherwise without the entry
+}
+
+func (s *roleSearch) roleOf(i int) Role {
+	e := s.list[i]
+	s.entry, s.avoided = i, s.avoided[:0]
+	outcome := Impossible
+	if e.Typical != nil && e.Typical != e.Fires {
+		outcome = s.findClear(i, e.Typical)
+	}
+	if outcome != Found {
+		outcome = s.findClear(i, e.Fires)
+	}
+	switch {
+	case outcome == Impossible:
+		s.shadowed[i] = true
+		return Shadowed
+	case outcome == Undecided:
+		return Unsettled
+	case s.differs:
+		return Decisive
+	}
+	return [...]Role{Found: Decisive, Impossible: Redundant, Undecided: Unsettled}[s.findDifference()]
+}
+
+// findDifference looks for a point where the entry is the first to fire, and where a later
+// entry, or the default, would answer otherwise.
+func (s *roleSearch) findDifference() Outcome {
+	e, tried := s.list[s.entry], 0
+	for j := range s.index.entries(s.index.near(s.entry), s.entry+1) {
+		if !s.Spend(1) {
+			return Undecided
+		}
+		if s.list[j].Answer == e.Answer || s.isRuledOut(s.list[j].Fires) {
+			continue
+		}
+		if outcome := s.findClear(j, s.list[j].Fires, e.Fires); outcome != Impossible {
+			return outcome
+		}
+		if tried++; isTimeToCheck(tried, 8) && s.findClear(j, e.Fires) == Impossible {
+			return Impossible // entries with the same answer have taken all that is left
+		}
+	}
+	if !e.Answer {
+		return Impossible
+	}
+	return s.findClear(len(s.list), e.Fires)
+}
+
+// coverEverything reports whether some entry before the given one fires at every point.
+func (s *roleSearch) coverEverything(end int) (covered bool) {
+	s.entry, s.avoided = end, s.avoided[:0]
+	s.within(s.Left()/4, func() { covered = s.findClear(end) == Impossible })
+	return covered
+}
+
+// findClear looks for a point where the goals hold and nothing is in the entry's way: no earlier
+// entry fires, and none before end that has the same answer. For one entry, end must not decrease.
+func (s *roleSearch) findClear(end int, goals ...*Formula) Outcome {
+	for {
+		known := len(s.avoided)
+		all := append(append(append(make([]*Formula, 0, fewGoals), goals...), s.avoided...), s.given)
+		if outcome := s.Search(all, func() bool { s.examineSample(end); return true }); outcome != Found || len(s.avoided) == known {
+			return outcome
+		}
+	}
+}
+
+// examineSample adds whatever is in the way at a point of the current ranges to what is
+// avoided. If nothing is, it notes whether the entry makes a difference there.
+func (s *roleSearch) examineSample(end int) {
+	const few = 4
+	known, answer := len(s.avoided), s.list[s.entry].Answer
+	s.watched.moveSamples(s.Budget)
+	if s.avoided = s.watched.appendBroken(s.Budget, s.avoided, known+few); len(s.avoided) > known {
+		return
+	}
+	s.differs = answer
+	for k := range s.index.entries(s.index.atSample(), 0) {
+		switch other := &s.list[k]; {
+		case len(s.avoided) > known && (k >= end || len(s.avoided) >= 2*known+few):
+			return
+		case k == s.entry || s.shadowed[k] || !s.holdsAtSample(other.Fires):
+		case k < s.entry || k < end && other.Answer == answer:
+			s.avoided = append(s.avoided, Not(other.Fires))
+		default:
+			s.differs = other.Answer != answer
+			return
+		}
+	}
+}
+
+// isRuledOut reports whether the entry fails, or something that is avoided happens, throughout the smallest
+// ranges around where f and the entry both hold. That is much quicker than a search, and usually enough.
+func (s *roleSearch) isRuledOut(f *Formula) bool {
+	type saved struct {
+		v         *Var
+		low, high int
+	}
+	narrowed, fires := make([]saved, 0, fewGoals), s.list[s.entry].Fires
+	defer func() {
+		for _, was := range slices.Backward(narrowed) {
+			was.v.Low, was.v.High = was.low, was.high
+		}
+	}()
+	for _, test := range appendGoals(appendGoals(make([]goal, 0, fewGoals), f), fires) {
+		if v := test.v; test.op == member {
+			narrowed = append(narrowed, saved{v, v.Low, v.High})
+			if v.Low = max(v.Low, test.edges[0]); len(test.edges)%2 == 0 {
+				v.High = min(v.High, test.edges[len(test.edges)-1])
+			}
+			if s.steps--; v.Low >= v.High {
+				return true
+			}
+		}
+	}
+	isFalse := func(g *Formula) bool { return s.Settle(g) == False }
+	return isFalse(fires) || slices.ContainsFunc(s.avoided, isFalse)
+}
