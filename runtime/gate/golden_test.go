@@ -7,9 +7,11 @@ import (
 	"database/sql"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"flag"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -22,6 +24,7 @@ import (
 	"github.com/ctrlc-policy/ctrlc/runtime"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
+	"github.com/ctrlc-policy/ctrlc/runtime/gate/internal/store"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate/internal/storetest"
 )
 
@@ -81,19 +84,30 @@ func writeGolden(t *testing.T, dir string) {
 	for line, err := range r.Operator(staff).Log(r.ctx) {
 		log = append(append(log, sure(line, err)...), '\n')
 	}
-	r.expect(os.Mkdir(dir, 0o777), "")
-	for name, data := range map[string][]byte{
+	r.saveGolden(dir, map[string][]byte{
 		"policy.bundle": compileRig(goldenPolicy).Data, "log.jsonl": log,
 		"gate.pub":        pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: sure(x509.MarshalPKIXPublicKey(rigKey.Public()))}),
 		"checkpoint.json": codec.Append(nil, new(sure(r.Operator(staff).Checkpoint(r.ctx)))),
 		"commitment.json": sure(json.Marshal(open.Commitment)), "exception.json": sure(json.Marshal(exception)),
-	} {
+	})
+}
+
+// saveGolden closes the gate, and writes its store and some files to a new directory.
+func (r *rig) saveGolden(dir string, files map[string][]byte) {
+	r.expect(errors.Join(r.Close(), os.MkdirAll(filepath.Dir(dir), 0o777), os.Mkdir(dir, 0o777)), "")
+	if store.IsURL(r.config.Store) {
+		schema := sure(url.Parse(r.config.Store)).Query().Get("search_path")
+		dump := sure(exec.Command("pg_dump", "--inserts", "--no-owner", "--no-privileges", "--schema", schema, os.Getenv("CTRLC_TEST_POSTGRES")).Output())
+		dump = regexp.MustCompile(`(?m)^(--.*|\\.*)?\n`).ReplaceAll(dump, nil)
+		files["dump.sql"] = bytes.ReplaceAll(dump, []byte(schema), []byte("golden_store"))
+	} else {
+		db := r.database()
+		defer db.Close()
+		sure(db.Exec("PRAGMA page_size = 1024; VACUUM INTO ?", filepath.Join(dir, "gate.db"))) // small pages make a small file
+	}
+	for name, data := range files {
 		r.expect(os.WriteFile(filepath.Join(dir, name), data, 0o666), "")
 	}
-	r.expect(r.Close(), "")
-	db := sure(sql.Open("sqlite", r.config.Store))
-	defer db.Close()
-	sure(db.Exec("PRAGMA page_size = 1024; VACUUM INTO ?", filepath.Join(dir, "gate.db"))) // small pages make a small file
 }
 
 // joinRelay returns ann in her one task of that template.
@@ -157,9 +171,8 @@ func restoreDump(t *testing.T, dump string) string {
 	return location
 }
 
-func copyGoldenStore(t *testing.T, release string) string {
-	dir := filepath.Join("testdata", "golden", release)
-	if strings.HasSuffix(release, "-postgres") {
+func copyGoldenStore(t *testing.T, dir string) string {
+	if strings.HasSuffix(dir, "postgres") {
 		return restoreDump(t, string(sure(os.ReadFile(filepath.Join(dir, "dump.sql")))))
 	}
 	location := storetest.SQLite(t)
@@ -170,7 +183,7 @@ func copyGoldenStore(t *testing.T, release string) string {
 func TestOperatorsSeeEarlierWorkBeforeAnyNewCall(t *testing.T) {
 	for _, release := range []string{"v3", "v3-postgres"} {
 		t.Run(release, func(t *testing.T) {
-			r := goldenRig(t, copyGoldenStore(t, release), nil)
+			r := goldenRig(t, copyGoldenStore(t, filepath.Join("testdata", "golden", release)), nil)
 			var refusal error
 			for _, err := range r.Operator(staff).Accounts(r.ctx, gate.AccountFilter{}) {
 				refusal = err
@@ -202,7 +215,7 @@ func TestWhatEarlierReleasesWroteStillWorks(t *testing.T) {
 				return sure(os.ReadFile(filepath.Join("testdata", "golden", release.Name(), name)))
 			}
 			isDump := strings.HasSuffix(release.Name(), "-postgres")
-			r := goldenRig(t, copyGoldenStore(t, release.Name()), sure(bundle.Read(file("policy.bundle"), bundle.Trust{})))
+			r := goldenRig(t, copyGoldenStore(t, filepath.Join("testdata", "golden", release.Name())), sure(bundle.Read(file("policy.bundle"), bundle.Trust{})))
 
 			var checkpoint audit.Checkpoint
 			var commitment gate.Commitment

@@ -32,12 +32,16 @@ func wantRefused(t *testing.T, location, want string) {
 	}
 }
 
-// No golden store is on PostgreSQL, so this stands for the tables that are out there.
+// A store that is in use never runs them again, so an edit would give new stores other tables.
 func TestReleasedMigrationsNeverChange(t *testing.T) {
-	const released = "ab97e90b1a567098718e34ee0b530adab482c858350c3cd4b3df7293022e4f91"
-	tables := dialectOf("postgres://").types.Replace(strings.Join(migrations[:3], ";"))
-	if got := fmt.Sprintf("%x", sha256.Sum256([]byte(tables))); got != released {
-		t.Errorf("the first three now hash to %s; add a migration instead", got)
+	for version, released := range map[int]string{
+		3: "ab97e90b1a567098718e34ee0b530adab482c858350c3cd4b3df7293022e4f91",
+		4: "e3adb496dd32e64b6b59173ff38e1177ffc945dca29e6c20d4c22fa1004a44d7",
+	} {
+		tables := dialectOf("postgres://").types.Replace(strings.Join(migrations[:version], ";"))
+		if got := fmt.Sprintf("%x", sha256.Sum256([]byte(tables))); got != released {
+			t.Errorf("the first %d now hash to %s; add a migration instead", version, got)
+		}
 	}
 }
 
