@@ -67,6 +67,8 @@ func TestLargeWritesAtOnce(t *testing.T) {
 func TestATaskHolds16MiB(t *testing.T) {
 	onEachStore(t, helpdesk, func(r *rig) {
 		const room = 100
+		var warnings []string
+		r = r.another(func(c *gate.Config) { c.Misfit = func(_, why string) { warnings = append(warnings, why) } })
 		who := r.start("chat", asking(strings.Repeat("x", 16<<20-room-len(`""`))))
 		fits := strings.Repeat("y", room-len(`A{"status":""}`))
 		r.gives(who, getOrder("A"), order(fits))
@@ -77,6 +79,7 @@ func TestATaskHolds16MiB(t *testing.T) {
 		r.knows(unknown, who, "pending", "A")
 		r.gives(who, getOrder("A"), order(fits)) // the lost value has left its room
 		r.knows(no, who, "pending", "A")
+		same(r, "warnings", strings.Join(warnings, "\n"), `the fact "orders" misses a value: a task holds at most 100000 values in 16 MiB`)
 
 		// The first value did not fit, and a later one must not pass for it.
 		r.gives(who, ask("login"), "al")

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -262,6 +263,7 @@ type gain struct {
 	values   []value.Value
 	complete bool
 	misfit   string
+	overflow string // like misfit, if the task had no room; each run of the transaction sets it again
 }
 
 func (g gain) isLarge() bool { return len(g.values) > store.ManyItems }
@@ -300,7 +302,9 @@ func (t *txn) settleFacts(r *record, outcome audit.Outcome, gains []gain) {
 	for i, w := range writes {
 		switch outcome {
 		case Committed:
-			facts.Commit(w.Claim, gains[i].values, gains[i].complete)
+			if gains[i].overflow = ""; facts.Commit(w.Claim, gains[i].values, gains[i].complete) {
+				gains[i].overflow = fmt.Sprintf("the fact %q misses a value: a task holds at most %d values in %d MiB", w.Claim.Fact, memory.MaxValues, memory.MaxBytes>>20)
+			}
 		case Failed:
 			facts.Release(w.Claim)
 		default:

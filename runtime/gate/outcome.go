@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -124,8 +125,8 @@ func (h *Host) report(ctx context.Context, known *record, outcome Outcome, conte
 		refusal.Ran = true
 	}
 	for _, g := range gains {
-		if err == nil && g.misfit != "" {
-			h.config.Misfit(known.Action, g.misfit)
+		if why := cmp.Or(g.misfit, g.overflow); err == nil && why != "" && h.config.Misfit != nil {
+			h.config.Misfit(known.Action, why)
 		}
 	}
 	return err

@@ -99,7 +99,9 @@ func (t *Task) Lose(c Claim) {
 
 // Commit settles the claim of a call that had its effect, with the distinct values that it gave.
 // They are not complete if it should have given another, which is absent or mistyped.
-func (t *Task) Commit(c Claim, values []value.Value, complete bool) {
+// It reports whether the task had no room for some of them.
+func (t *Task) Commit(c Claim, values []value.Value, complete bool) (overflowed bool) {
+	t.overflowed = len(values) > MaxValues
 	switch c.Keep {
 	case lang.KeepAll:
 		t.commitElements(c, values, complete)
@@ -108,6 +110,7 @@ func (t *Task) Commit(c Claim, values []value.Value, complete bool) {
 	default:
 		t.commitLatest(c, values, complete)
 	}
+	return t.overflowed
 }
 
 func (t *Task) commitElements(c Claim, values []value.Value, complete bool) {
@@ -169,6 +172,7 @@ func (t *Task) add(c Claim, id, key string, v value.Value) bool {
 		e = new(Entry)
 	}
 	if !t.put(f, e, key, v) {
+		t.overflowed = true
 		return false
 	}
 	f.entries[id], f.changed[id], e.Conversation = e, e, c.Conversation

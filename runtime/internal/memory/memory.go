@@ -110,6 +110,8 @@ type Task struct {
 	Summary
 	source Source // nil if every entry is in memory
 	loaded map[string]*fact
+	// overflowed says that a value of the current [Task.Commit] did not fit.
+	overflowed bool
 }
 
 // fact is the part of one fact that is in memory.
