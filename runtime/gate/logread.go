@@ -122,8 +122,8 @@ func (r logReader) readSpan(id int64, s span, visit func(commit) bool) (more boo
 			from := at
 			if isFirst {
 				from, before = log.BlockStart(id, at), nil
-				if start := startOf(log.Boundary())[id]; from <= start {
-					from, before = start, log.LastPruned(id)
+				if start, last := log.LastPruned(id); from <= start {
+					from, before = start, last
 				}
 			}
 			return log.Rows(id, from, s.end, pageSize)
@@ -177,7 +177,7 @@ func (r logReader) spans(h audit.ChainHead, after int64) (spans []span, err erro
 // logPage reads what follows a seq on a chain, unless a prune has taken some of that.
 func logPage[T any](r logReader, id, after int64, read func(store.Log) []T) (page []T, err error) {
 	err = r.view(r.ctx, func(t *txn) *Refusal {
-		if start := startOf(t.Log.Boundary())[id]; after < start {
+		if start, _ := t.Log.LastPruned(id); after < start {
 			return &Refusal{Reason: NotFound, Err: fmt.Errorf("events %d to %d of chain %d have been pruned; read them from the archive", after+1, start, id)}
 		}
 		page = read(t.Log)

@@ -20,6 +20,7 @@ type Commit struct {
 
 // End is what a row may need of the one before it.
 type End struct {
+	Seq       int64  `json:"seq"`
 	Hash      string `json:"hash"`
 	Signature string `json:"signature"`
 	Key       string `json:"key"`
@@ -38,7 +39,7 @@ func (c *Commit) last() *audit.Event { return c.Events[len(c.Events)-1] }
 // End links the commit, and returns its end.
 func (c *Commit) End() End {
 	c.Link()
-	return End{c.last().Hash, c.last().Signature, c.last().Key, base64.StdEncoding.EncodeToString(c.texts.append(nil))}
+	return End{c.last().Seq, c.last().Hash, c.last().Signature, c.last().Key, base64.StdEncoding.EncodeToString(c.texts.append(nil))}
 }
 
 // Link gives the events their hashes, unless they have them.

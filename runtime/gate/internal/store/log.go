@@ -92,12 +92,13 @@ func (t Log) SetBoundary(e *audit.Event, ends map[int64]chain.End) {
 	}
 }
 
-// LastPruned stands in for the last row that was pruned from a chain, if any was.
-func (t Log) LastPruned(id int64) *chain.Commit {
+// LastPruned returns the seq of the last event that was pruned from a chain, and a stand-in for
+// its row, or else 0 and nil. It costs less than [Log.Boundary], which names every chain.
+func (t Log) LastPruned(id int64) (int64, *chain.Commit) {
 	if end := setting[chain.End](t.tx, fmt.Sprint("pruned ", id)); end.Hash != "" {
-		return end.Commit()
+		return end.Seq, end.Commit()
 	}
-	return nil
+	return 0, nil
 }
 
 type rotationList struct {
