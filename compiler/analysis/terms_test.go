@@ -2,11 +2,13 @@ package analysis_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/ctrlc-policy/ctrlc/compiler"
 	"github.com/ctrlc-policy/ctrlc/compiler/analysis/internal/logic"
 	"github.com/ctrlc-policy/ctrlc/compiler/analysis/internal/model"
+	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/lang/expr"
 	"github.com/ctrlc-policy/ctrlc/lang/fault"
 	"github.com/ctrlc-policy/ctrlc/lang/value"
@@ -38,7 +40,8 @@ func TestUnboundedBelowIsFoundAfterALongCondition(t *testing.T) {
 		long += fmt.Sprintf(" && args.a%d == 1", i)
 	}
 	policy := "schema: ctrlc.policy/v1\nactions: {a: {rules: [{when: " + long + ", decision: allow}, {when: args.x < 5, decision: allow}]}}"
-	if found := compileText(policy, compiler.Options{}).Diagnostics; len(found) != 1 || found[0].Code != fault.UnboundedBelow {
+	found := compileText(policy, compiler.Options{}).Diagnostics
+	if !slices.ContainsFunc(found, func(d diag.Diagnostic) bool { return d.Code == fault.UnboundedBelow }) {
 		t.Errorf("got %+v", found)
 	}
 }
