@@ -46,14 +46,17 @@ func (r *Refusal) headline() string {
 	return "waiting for approval " + r.Approval // scripts take the id from the end of this line
 }
 
-// HowToAnswer returns the last lines of [Refusal.Message], each after a line break: the console's
-// link and the commands. It is empty unless the call waits for approval.
+// HowToAnswer returns the last lines of [Refusal.Message], each after a line break: any detail, the
+// console's link and the commands. It is empty unless the call waits for approval.
 func (r *Refusal) HowToAnswer(w Wording) (lines string) {
 	if r.Reason != ApprovalRequired || r.Ran {
 		return ""
 	}
+	if r.Err != nil { // such as why the client's user was not asked
+		lines = "\nNote: " + r.Err.Error()
+	}
 	if r.Link != "" {
-		lines = "\nA person can answer it at " + r.Link
+		lines += "\nA person can answer it at " + r.Link
 	}
 	if w.HowToApprove != nil && (!w.IsLocal || r.Progress == "") {
 		lines += "\n" + w.HowToApprove(r.Approval)
