@@ -212,6 +212,20 @@ func checkShape(tb testing.TB, name, text string, n int) {
 	}
 }
 
+func TestSchemasAreLeftUnreadOnceTwentyHavePassedTheLimit(t *testing.T) {
+	unions := numbered(20, "{anyOf: [{required: [a#]}, {required: [b#]}]}", ", ")
+	text := policyHead + "actions:\n" + numbered(60, " t#: {rules: [{when: args.n > 1, decision: allow}], arguments: {maxProperties: 1#, properties: {x: {allOf: [UNIONS]}}}}", "\n")
+	found := compiler.Compile([]compiler.Source{{Path: "p.yaml", Data: []byte(strings.ReplaceAll(text, "UNIONS", unions))}}, compiler.Options{})
+	for _, d := range found.Diagnostics {
+		if d.Code != fault.LimitExceeded {
+			t.Errorf("got %+v", d)
+		}
+	}
+	if found.Bundle != nil || len(found.Diagnostics) != 20 {
+		t.Errorf("got %d errors", len(found.Diagnostics))
+	}
+}
+
 func TestMemoryGrowsWithTheInput(t *testing.T) {
 	skipIfShort(t)
 	for name, shape := range shapes {

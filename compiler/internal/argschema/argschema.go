@@ -8,6 +8,7 @@ package argschema
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
@@ -38,6 +39,9 @@ const (
 	partCost = 32 // of one value or type, where a byte of text or a comparison costs 1
 )
 
+// maxStopped is how many schemas may pass a limit, since each first uses up all of its room.
+const maxStopped = 20
+
 // Lowerer lowers the schemas of one policy.
 type Lowerer struct {
 	log      *report.Log
@@ -48,6 +52,9 @@ type Lowerer struct {
 	literal bool
 	// isFact says that the schema is for a value of any type, where arguments are an object.
 	isFact bool
+	// stopped counts the schemas that passed a limit, and stoppedTries those that did so in Try.
+	stopped      int
+	stoppedTries atomic.Int32
 }
 
 // New returns a Lowerer that reports to log.
@@ -102,11 +109,19 @@ func (l *Lowerer) LowerFact(root tree.Entry) *argtype.Type {
 }
 
 // Try returns what Lower would, or nil if the schema has an error or needs the
-// reserve. It reports nothing and marks nothing, so several goroutines may call it at once.
+// reserve, or if many others did. It reports nothing and marks nothing, so several goroutines may call it at once.
 func (l *Lowerer) Try(root tree.Entry, author Author) *argtype.Type {
+	if l.stoppedTries.Load() >= maxStopped {
+		return nil
+	}
 	alone := Lowerer{log: new(report.Log), library: l.library, patterns: l.patterns}
-	return alone.lower(root, author)
+	t := alone.lower(root, author)
+	l.stoppedTries.Add(int32(alone.stopped))
+	return t
 }
+
+// IsExhausted reports whether so many schemas have passed a limit that the rest should be left unread.
+func (l *Lowerer) IsExhausted() bool { return l.stopped >= maxStopped }
 
 // Literal returns the type of a tool's schema with every reference written out, without
 // null for a default of null, and without numbers beyond 64 bits. The first release
@@ -155,6 +170,9 @@ func (l *Lowerer) lower(root tree.Entry, author Author) *argtype.Type {
 	}
 	l.reserve = max(min(l.reserve, w.room), 0)
 	if w.failed {
+		if w.room < 0 {
+			l.stopped++
+		}
 		return nil
 	}
 	return &t

@@ -94,7 +94,9 @@ func (l *Lowered) lowerSchemas(declarations []*declaration) {
 	}
 	for i := 0; i < len(declarations) && !l.size.isFull() && l.ctx.Err() == nil; i++ {
 		d := declarations[i]
-		if counted := d.parts; d.lowered == nil {
+		if lowerer.IsExhausted() {
+			d.lowered, d.size, d.root.Value.Faulty = nil, 0, true
+		} else if counted := d.parts; d.lowered == nil {
 			d.keep(lowerer.Lower(d.root, d.author))
 			l.size.addParts(d.parts - counted)
 		}
