@@ -14,6 +14,7 @@ type call struct {
 	program   string
 	entry     entry
 	marks     map[string]bool
+	options   int     // how many were given
 	values    []value // of the options
 	operands  []word
 	why       string // the first thing that was not understood
@@ -108,13 +109,11 @@ func (c *call) read(args []word) {
 	} else {
 		c.parse(rows, args)
 	}
-	for _, v := range c.values {
-		if v.role == "dir" {
-			c.changeDir(v.word)
-		}
-	}
+	c.enterDir()
 	c.checkSettings()
-	if (c.has("help") || c.has("top") && c.subcommand == nil) && len(c.operands) == 0 && len(c.values) == 0 {
+	// A subcommand may have its own -h, which takes the next option as a value.
+	isHelp := c.has("help") && (c.subcommand == nil || c.options == 1) || c.has("top") && c.subcommand == nil
+	if isHelp && len(c.operands) == 0 && len(c.values) == 0 {
 		c.entry.marks = nil
 		return
 	}
@@ -146,16 +145,18 @@ func (c *call) parse(rows []row, args []word) {
 		w := args[0]
 		args = args[1:]
 		wantsSubcommand := c.entry.hasChildren && len(c.operands) == 0
+		// On BSD, the options of most programs end at the first operand.
+		if !optionsEnded && isOption(w) && len(c.operands) > 0 && !c.has("mixes") {
+			c.doubt(w.text + " comes after an operand, where it may not be an option")
+		}
 		switch {
 		case !optionsEnded && w.isKnown && w.text == "--":
-			optionsEnded, c.marks["dashes"] = !c.has("passes"), true
+			optionsEnded, c.marks["dashes"] = !c.has("passes") || c.has("dashes"), true
 			continue
 		case !optionsEnded && w.text == "-" && c.program == "env":
+			optionsEnded = true
 			continue
 		case !optionsEnded && isOption(w):
-			if len(c.operands) > 0 && strings.Contains(w.text, "/../") { // on BSD, options end at the first operand
-				c.doubt(w.text + " may be the name of a file")
-			}
 			args = c.option(w.text, args)
 			continue
 		case !w.isKnown:
@@ -168,6 +169,8 @@ func (c *call) parse(rows []row, args []word) {
 			if child, ok := find(rows, longer, c.entry); ok {
 				if c.subcommand, c.entry = longer, child; optionsEnded { // git stash -- list stashes a file
 					c.doubt("the subcommand comes after --")
+				} else if c.has("first") && c.options > 0 {
+					c.doubt("after an option, " + w.text + " may not be a subcommand")
 				}
 				continue
 			}
@@ -187,8 +190,17 @@ func (c *call) parse(rows []row, args []word) {
 
 func isOption(w word) bool { return w.isKnown && len(w.text) > 1 && w.text[0] == '-' }
 
+// isNumber reports whether text starts with the sign and then a digit.
+func isNumber(text string, sign byte) bool {
+	return len(text) > 1 && text[0] == sign && '0' <= text[1] && text[1] <= '9'
+}
+
 // option reads one word of options, and returns the arguments after its values.
 func (c *call) option(text string, args []word) []word {
+	if c.has("numbers") && strings.Contains(text, "=") { // for -len=1, xxd takes the next word
+		c.unknownOption(text, true)
+		return args
+	}
 	if c.has("long") && text[1] != '-' {
 		if c.has("numbers") && strings.IndexAny(text, "0123456789") == 2 {
 			text = text[:2] + "=" + text[2:]
@@ -216,6 +228,9 @@ func (c *call) option(text string, args []word) []word {
 			c.doubt(text + " may be other options than " + name)
 			c.subcommandUnknown = c.subcommandUnknown || c.entry.hasChildren
 		}
+		if _, takesCount := c.entry.options["-9"]; takesCount && o.roles != nil && isNumber(text, '-') {
+			c.doubt(text + " may be a count and its unit") // as in head -99c
+		}
 		if o.roles != nil && strings.HasPrefix(attached, "=") && len(attached) > 1 {
 			// Some programs drop the = of -o=x and others keep it, so both are checked.
 			if !strings.HasPrefix(o.roles[0], "{") {
@@ -239,6 +254,7 @@ func (c *call) unknownOption(name string, mayTakeValue bool) {
 }
 
 func (c *call) takeValues(name string, o option, attached string, isAttached bool, args []word) []word {
+	c.options++
 	for _, mark := range o.marks {
 		c.marks[mark] = true
 	}
@@ -246,6 +262,9 @@ func (c *call) takeValues(name string, o option, attached string, isAttached boo
 		w := known(attached)
 		switch {
 		case i == 0 && isAttached:
+			if c.has("splits") {
+				c.checkValue(name, role, w)
+			}
 		case o.isAttached:
 			return args
 		case len(args) == 0:
@@ -253,9 +272,8 @@ func (c *call) takeValues(name string, o option, attached string, isAttached boo
 			return nil
 		default:
 			w, args = args[0], args[1:]
-			// In some version of the program the option may take no value, and then this is another option.
-			if isOption(w) && role != "pattern" && (w.text[1] < '0' || w.text[1] > '9') {
-				c.doubt("the value of " + name + " looks like an option")
+			if c.checkValue(name, role, w); slices.Contains(o.marks, "joined") {
+				c.doubt(name + " may not take the next word as its value")
 			}
 			if w.isMany {
 				c.subcommandUnknown = c.subcommandUnknown || c.entry.hasChildren
@@ -265,6 +283,21 @@ func (c *call) takeValues(name string, o option, attached string, isAttached boo
 		c.values = append(c.values, value{role, w})
 	}
 	return args
+}
+
+// checkValue allows for a version of the program in which the option takes no value. There,
+// the word is another option or an operand. Versions differ most on options of one letter.
+func (c *call) checkValue(name, role string, w word) {
+	if isOption(w) && role != "pattern" && !isNumber(w.text, '-') {
+		c.doubt("the value of " + name + " looks like an option")
+	}
+	if role != "" || len(name) > 2 {
+		return
+	}
+	file := within(c.dir, w.text)
+	if c.elsewhere && len(w.text) > 1 && path.IsAbs(w.text) || !c.elsewhere && exists(file) && !isDir(file) {
+		c.doubt("the value of " + name + " is the name of a file")
+	}
 }
 
 // anything allows for a word that could be any of the program's options or operands.
@@ -296,7 +329,9 @@ func (c *call) useOperands() {
 		}
 	}
 	operands := c.operands
-	if c.has("here") && len(operands) == len(f.roles)-1 && (!c.has("piped") || c.stdin == nil) {
+	// An option such as -f - uses up the pipe.
+	isPiped := c.has("piped") && c.stdin != nil && !slices.ContainsFunc(c.valuesOf("read"), func(w word) bool { return w.text == "-" })
+	if c.has("here") && len(operands) == len(f.roles)-1 && !isPiped {
 		operands = append(operands, known("."))
 	}
 	for i, w := range operands {
@@ -315,8 +350,8 @@ func (c *call) useOperands() {
 				c.marks["lost"] = true
 			}
 		}
-		// Not every program honours --.
-		if isOption(w) && role != "pattern" && !strings.HasPrefix(role, "{") && !c.has("inert") && c.effect() == EffectRead {
+		// Not every program honours --, and to uniq, +1 is an option.
+		if (isOption(w) || isNumber(w.text, '+')) && role != "pattern" && !strings.HasPrefix(role, "{") && !c.has("inert") && c.effect() == EffectRead {
 			c.doubt("the operand " + w.text + " looks like an option")
 		}
 		c.use(role, w)
@@ -330,6 +365,15 @@ func (c *call) wrap(words []word) {
 	}
 	if out := c.run(c.text, words, c.dir); c.has("inline") {
 		c.after = out
+	}
+}
+
+// enterDir applies an option such as -C. Of two, git takes both and env only the last.
+func (c *call) enterDir() {
+	if dirs := c.valuesOf("dir"); len(dirs) == 1 {
+		c.changeDir(dirs[0])
+	} else if len(dirs) > 1 {
+		c.changeDir(word{})
 	}
 }
 

@@ -13,6 +13,8 @@ func (c *call) find() {
 		c.marks["follow"] = c.marks["follow"] || args[0].text == "-L"
 		args = args[1:]
 	}
+	// -follow applies to the actions before it too.
+	c.marks["follow"] = c.marks["follow"] || slices.ContainsFunc(args, func(w word) bool { return w.text == "-follow" })
 	var roots []word
 	for ; len(args) > 0 && !isOption(args[0]) && args[0].text != "(" && args[0].text != "!"; args = args[1:] {
 		roots = append(roots, args[0])

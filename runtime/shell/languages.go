@@ -80,9 +80,6 @@ func (c *call) yq() {
 	if len(c.operands) > 0 && (c.dir == "" || !isDir(within(c.dir, c.operands[0].text)) && exists(within(c.dir, c.operands[0].text))) {
 		c.use("yq", c.operands[0])
 		c.marks["filter"] = true
-		if strings.HasSuffix(c.operands[0].text, ".yq") {
-			c.doubt("yq runs a file")
-		}
 	}
 }
 

@@ -34,7 +34,7 @@ mount -t proc none "$root/proc"
 ln -s /proc/self/fd "$root/dev/fd"
 cp "$2" "$root/test"
 cp testdata/commands.txt "$root/testdata"
-exec chroot "$root" /test -test.run '^TestCommandsThatReadChangeNothing$' -test.v
+exec chroot "$root" /test -test.run "^$3\$" -test.v
 `
 
 const searchPath = "PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin:/usr/local/go/bin"
@@ -43,14 +43,8 @@ const searchPath = "PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin:/usr/local
 var caches = []string{"project/.git/index", "home/.npm/", "home/.cache/", "home/.kube/cache/", "home/.config/go/", "home/.config/procps/", "home/.terraform.d/"}
 
 func TestCommandsThatReadChangeNothing(t *testing.T) {
-	if os.Getenv("IN_SANDBOX") == "" {
-		runInSandbox(t)
+	if !inSandbox(t) {
 		return
-	}
-	interfaces, err := net.Interfaces()
-	check(t, err)
-	if slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 }) || exists("/run") || exists("/var") {
-		t.Fatal("the sandbox is open")
 	}
 	if changed, _ := runForReal(t, "echo x >> a.txt; chmod +x b.txt"); len(changed) != 2 {
 		t.Fatalf("a command that writes two files changed %v", changed)
@@ -83,6 +77,20 @@ func TestCommandsThatReadChangeNothing(t *testing.T) {
 	runEveryOption(t)
 }
 
+// inSandbox reports whether this process is in the sandbox. If not, it runs the test again in there.
+func inSandbox(t *testing.T) bool {
+	if os.Getenv("IN_SANDBOX") == "" {
+		runInSandbox(t)
+		return false
+	}
+	interfaces, err := net.Interfaces()
+	check(t, err)
+	if slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 }) || exists("/run") || exists("/var") {
+		t.Fatal("the sandbox is open")
+	}
+	return true
+}
+
 func runInSandbox(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it starts many processes")
@@ -93,7 +101,7 @@ func runInSandbox(t *testing.T) {
 	}
 	self, err := os.Executable()
 	check(t, err)
-	cmd := exec.Command("unshare", append(namespaces, "sh", "-c", sandbox, "sh", t.TempDir(), self)...)
+	cmd := exec.Command("unshare", append(namespaces, "sh", "-c", sandbox, "sh", t.TempDir(), self, t.Name())...)
 	cmd.Env = []string{searchPath, "IN_SANDBOX=1", everyOption + "=" + os.Getenv(everyOption)}
 	out, err := cmd.CombinedOutput()
 	if t.Logf("%s", out); err != nil || !strings.Contains(string(out), "--- PASS") {

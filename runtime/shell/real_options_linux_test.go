@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// everyOption is the variable that includes the programs in slowPrograms, which takes minutes.
+// everyOption is the variable that includes the programs in slowPrograms and many more pairs, which takes minutes.
 const everyOption = "TEST_EVERY_OPTION"
 
 const slowPrograms = "npm,pnpm,yarn,pip,conda,brew,gem,yq,kubectl,helm,terraform,docker,docker-compose,gh,apt,wget"
@@ -29,8 +29,8 @@ func wordFor(role string) string {
 	return "1"
 }
 
-// commandsOf returns a command for each subcommand of a row, and one for each of its own options.
-func commandsOf(heading, body string) (commands []string) {
+// pathsOf lists each program and subcommand that a heading stands for.
+func pathsOf(heading string) [][]string {
 	paths := [][]string{nil}
 	for names := range strings.FieldsSeq(heading) {
 		var longer [][]string
@@ -41,6 +41,12 @@ func commandsOf(heading, body string) (commands []string) {
 		}
 		paths = longer
 	}
+	return paths
+}
+
+// commandsOf returns a command for each subcommand of a row, and one for each of its own options.
+func commandsOf(heading, body string) (commands []string) {
+	paths := pathsOf(heading)
 	first := paths[0][0]
 	paths = slices.DeleteFunc(paths, func(path []string) bool {
 		_, err := exec.LookPath(path[0])

@@ -132,8 +132,8 @@ func accepts(role, text string) bool {
 		return isSafeAwk(text)
 	case "jq":
 		return !hasWord(text, "import", "include", "modulemeta", "env", "ENV")
-	case "yq":
-		return !strings.Contains(text, "load") && !strings.Contains(text, "env") && !hasWord(text, "ENV", "eval", "system", "import", "include", "modulemeta")
+	case "yq": // it runs a file called x.yq, and takes an operand in place of an empty expression
+		return text != "" && !strings.HasSuffix(text, ".yq") && !strings.Contains(text, "load") && !strings.Contains(text, "env") && !hasWord(text, "ENV", "eval", "system", "import", "include", "modulemeta")
 	}
 	choices, isList := strings.CutPrefix(role, "{")
 	return isList && oneOf(strings.Split(strings.TrimSuffix(choices, "}"), ","), text)

@@ -93,6 +93,7 @@ func TestCommands(t *testing.T) {
 	}
 	expect(t, env, "ls\r#; rm x", "unknown <.")
 	expect(t, env, "", "read")
+	expect(t, env, "pnpm view x --json; pnpm -r ls --depth 0; gh pr merge -h", "read") // not to be run for real
 	expect(t, env, Quote([]string{"cat", "it's *", "$x"}), "read <it's * <$x")
 }
 
@@ -127,6 +128,7 @@ func TestAnotherMachinesDiskIsNotLookedAt(t *testing.T) {
 	for _, script := range []string{"cat a.txt", "cat ~/note", "cat /a/../b", "cat " + here.Dir + "/*", "cd " + here.Dir + " && cat a.txt"} {
 		expect(t, env, script, "unknown <?")
 	}
+	expect(t, env, "column -c /nowhere", "unknown")
 	expect(t, env, "grep -r x /nowhere", "unknown </nowhere <?")
 }
 
@@ -136,6 +138,13 @@ func TestIgnoreFilesCanBringFilesBack(t *testing.T) {
 	expect(t, env, "echo '!.secret' > .ignore; rg x src", "unknown >.ignore <src <src/main.go")
 	writeFile(t, env.Dir+"/.ignore", "\ufeff!.secret\r\n")
 	expect(t, env, "rg x src", "read <src <src/.secret <src/main.go")
+}
+
+func TestUnzipAddsASuffix(t *testing.T) {
+	env := newProject(t, t.TempDir())
+	expect(t, env, "unzip -p a", "read <a")
+	writeFile(t, env.Dir+"/a.zip", "")
+	expect(t, env, "unzip -p a", "read <a.zip <a")
 }
 
 func TestAProjectsSettingsCanMakeAProgramUnknown(t *testing.T) {

@@ -42,6 +42,8 @@ func (c *call) readSpecial() {
 		c.yq()
 	case "gzip":
 		c.gzip()
+	case "unzip":
+		c.unzip()
 	case "tar":
 		c.tar()
 	case "git":
@@ -146,8 +148,8 @@ func (c *call) xargs() {
 		words = []word{known("echo")}
 	}
 	markers := c.valuesOf("own")
-	if c.has("braces") && markers == nil {
-		markers = []word{known("{}")}
+	if c.has("braces") { // a bare -i overrides an earlier marker
+		markers = append(markers, known("{}"))
 	}
 	for _, marker := range markers {
 		words = replace(words, marker.text, word{isInput: true})
@@ -180,6 +182,10 @@ func (c *call) fd() {
 	}
 	c.entry.marks = slices.DeleteFunc(c.entry.marks, func(mark string) bool { return mark == "raw" })
 	c.parse(nil, args)
+	c.enterDir()
+	if len(c.operands) == 0 { // with no pattern it lists everything
+		c.operands = []word{known("")}
+	}
 	if at < 0 {
 		return
 	}
@@ -274,6 +280,22 @@ func (c *call) gzip() {
 		if !c.has("dry") {
 			c.use("write", word{text: other, isKnown: w.isKnown})
 		} else if w.isKnown && !hasSuffix && exists(within(c.dir, other)) {
+			c.use("read", known(other))
+		}
+	}
+}
+
+// unzip takes the archive's name as a glob, and tries it with a suffix too.
+func (c *call) unzip() {
+	if len(c.operands) == 0 {
+		return
+	}
+	name := c.operands[0].text
+	if strings.ContainsAny(name, `*?[\`) {
+		c.use("read", word{})
+	}
+	for _, other := range []string{name + ".zip", name + ".ZIP"} {
+		if exists(within(c.dir, other)) {
 			c.use("read", known(other))
 		}
 	}

@@ -110,8 +110,10 @@ func find(rows []row, subcommand []string, parent entry) (e entry, ok bool) {
 			e.options["--help"] = help
 		}
 	}
-	if slices.Contains(parent.marks, "long") {
-		e.marks = []string{"long"}
+	for _, mark := range parent.marks {
+		if inList("long,mixes,splits", mark) { // these describe the program's parser
+			e.marks = append(e.marks, mark)
+		}
 	}
 	for _, row := range rows {
 		path := row.path[1:]
