@@ -104,15 +104,16 @@ func (c *call) read(args []word) {
 			c.use("read", known(name))
 		}
 	}
-	if len(args) == 1 && (args[0].text == "--version" || args[0].text == "--help") {
+	// For these commands of zsh, --help is the name of a file.
+	if len(args) == 1 && inList("--version,--help", args[0].text) && !inList("cd,pushd,eval,source,.", c.program) {
 		c.marks["help"] = true
 	} else {
 		c.parse(rows, args)
 	}
 	c.enterDir()
 	c.checkSettings()
-	// A subcommand may have its own -h, which takes the next option as a value.
-	isHelp := c.has("help") && (c.subcommand == nil || c.options == 1) || c.has("top") && c.subcommand == nil
+	// gh repo edit -h and the make -v of BSD take the next option as a value.
+	isHelp := c.has("help") && (c.options <= 1 || c.subcommand == nil && !c.has("change")) || c.has("top") && c.subcommand == nil
 	if isHelp && len(c.operands) == 0 && len(c.values) == 0 {
 		c.entry.marks = nil
 		return
@@ -140,13 +141,13 @@ func (c *call) parse(rows []row, args []word) {
 			args = c.option("-"+string(letter), args)
 		}
 	}
-	optionsEnded := false
+	optionsEnded, suffixes := false, 0
 	for len(args) > 0 {
 		w := args[0]
 		args = args[1:]
 		wantsSubcommand := c.entry.hasChildren && len(c.operands) == 0
 		// On BSD, the options of most programs end at the first operand.
-		if !optionsEnded && isOption(w) && len(c.operands) > 0 && !c.has("mixes") {
+		if !optionsEnded && isOption(w) && len(c.operands) > suffixes && !c.has("mixes") {
 			c.doubt(w.text + " comes after an operand, where it may not be an option")
 		}
 		switch {
@@ -158,6 +159,10 @@ func (c *call) parse(rows []row, args []word) {
 			continue
 		case !optionsEnded && isOption(w):
 			args = c.option(w.text, args)
+			// To the sed of BSD, the empty word in -i '' is a value, so options may follow it.
+			if c.entry.reader == "sed" && w.text == "-i" && len(c.operands) == 0 && len(args) > 0 && args[0].text == "" {
+				suffixes = 1
+			}
 			continue
 		case !w.isKnown:
 			c.subcommandUnknown = c.subcommandUnknown || wantsSubcommand

@@ -54,9 +54,9 @@ func TestPairsOfOptionsDoOnlyWhatIsListed(t *testing.T) {
 			t.Fatalf("%s was seen as %q, want %q", script, got, want)
 		}
 	}
-	tries, seen, ran := 1, map[string]bool{}, 0
+	rounds, seen, ran := 1, map[string]bool{}, 0
 	if os.Getenv(everyOption) != "" {
-		tries = 20
+		rounds = 20
 	}
 	for heading := range allRows() {
 		for _, path := range pathsOf(heading) {
@@ -70,7 +70,7 @@ func TestPairsOfOptionsDoOnlyWhatIsListed(t *testing.T) {
 				continue
 			}
 			g := newGenerator(path)
-			for range tries * (5 + len(g.names)) {
+			for range rounds * g.tries() {
 				words := g.command()
 				command := Quote(words)
 				listed := strings.Fields(summary(Read(command, p.env), p.env))
@@ -81,7 +81,7 @@ func TestPairsOfOptionsDoOnlyWhatIsListed(t *testing.T) {
 				// With POSIXLY_CORRECT, GNU's programs stop at the first operand, as those of BSD do.
 				isStrict := !slices.Contains(g.entry.marks, "mixes") && g.IntN(2) == 0
 				for _, item := range p.run(words, isStrict) {
-					if !slices.Contains(listed, item) && !slices.Contains(listed, item[:1]+"?") && !isTemporary(item, listed) {
+					if !isAllowed(item, name, listed) {
 						t.Errorf("%s is %v, but did %s (POSIXLY_CORRECT: %v)", command, listed, item, isStrict)
 					}
 				}
@@ -94,9 +94,15 @@ func TestPairsOfOptionsDoOnlyWhatIsListed(t *testing.T) {
 	}
 }
 
-// isTemporary reports whether a file came and went in a command that lists some write, as with sed -i.
-func isTemporary(item string, listed []string) bool {
-	return item[0] == '~' && slices.ContainsFunc(listed, func(other string) bool { return other[0] == '>' })
+// isAllowed reports whether one thing that a command did agrees with what was listed for it.
+func isAllowed(item, name string, listed []string) bool {
+	switch {
+	case item[0] == '~': // sed -i writes through a temporary file
+		return slices.ContainsFunc(listed, func(other string) bool { return other[0] == '>' })
+	case item[0] == '<' && inList("git add,git ls-files,touch", name): // git prints none of the file, and touch -a only looks like a read
+		return true
+	}
+	return slices.Contains(listed, item) || slices.Contains(listed, item[:1]+"?")
 }
 
 // generator makes commands for one subcommand. Its seed is the subcommand's name, so that a
@@ -126,12 +132,20 @@ func newGenerator(path []string) *generator {
 	return g
 }
 
+// tries is smaller for git, whose many subcommands share their options.
+func (g *generator) tries() int {
+	if g.path[0] == "git" {
+		return 10 + len(g.names)/8
+	}
+	return 60 + len(g.names)
+}
+
 func (g *generator) pick(words ...string) string { return words[g.IntN(len(words))] }
 
 // word is usually one that suits the role. Otherwise it is one that does harm in another role.
 func (g *generator) word(role string) string {
 	if g.IntN(3) == 0 {
-		return g.pick(".env", ".env", "new", "src", "b.txt", "1", "+1", "", "-", "other")
+		return g.pick(".env", ".env", ".env", ".env", "new", "src", "b.txt", "1", "+1", "", "-", "other")
 	}
 	if file, ok := pairsFiles[strings.Join(g.path, " ")]; ok && (role == "own" || actionsOf(role) != nil) {
 		return file
@@ -172,7 +186,7 @@ func (g *generator) command() []string {
 		groups = append(groups, []string{g.word(roles[min(i, len(roles)-1)])})
 	}
 	isShort := func(w string) bool { return len(w) > 1 && w[0] == '-' && w[1] != '-' }
-	for range min(len(g.names), 2+g.IntN(2)) {
+	for range min(len(g.names), 1+g.IntN(3)) {
 		words, at := g.option(), 0
 		if g.entry.reader == "find" {
 			at = len(groups)
