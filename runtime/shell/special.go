@@ -285,13 +285,13 @@ func (c *call) gzip() {
 	}
 }
 
-// unzip takes the archive's name as a glob, and tries it with a suffix too.
+// unzip takes the archive's name as a glob, and tries it with a suffix too. It skips a -.
 func (c *call) unzip() {
 	if len(c.operands) == 0 {
 		return
 	}
 	name := c.operands[0].text
-	if strings.ContainsAny(name, `*?[\`) {
+	if name == "-" || strings.ContainsAny(name, `*?[\`) {
 		c.use("read", word{})
 	}
 	for _, other := range []string{name + ".zip", name + ".ZIP"} {
