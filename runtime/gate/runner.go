@@ -14,7 +14,7 @@ import (
 //   - A call starts when it is permitted. Its events fire then, and its result is unclassified.
 //   - A failure is recorded as ambiguous, and so frees no budget and no effect key.
 //   - It has one task, which it cannot choose, end or give inputs to.
-//   - A fact that it gives is unknown outside the conversation that it names.
+//   - A fact that it gives is unknown outside the conversations that gave the same value.
 //
 // The log marks its outcomes as self-reported. No path of its calls is looked up on this machine.
 type Runner struct {

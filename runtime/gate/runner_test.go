@@ -1,12 +1,14 @@
 package gate_test
 
 import (
+	"strconv"
 	"testing"
 	"time"
 
 	"github.com/ctrlc-policy/ctrlc/runtime"
 	"github.com/ctrlc-policy/ctrlc/runtime/audit"
 	"github.com/ctrlc-policy/ctrlc/runtime/gate"
+	"github.com/ctrlc-policy/ctrlc/runtime/internal/memory"
 )
 
 // Several servers may get a runner's first call, and its first after its task has expired.
@@ -76,10 +78,22 @@ actions:
 		expect("", marker, all...)
 		expect(runtime.NoMatchingRule, "other", all...)
 		expect(runtime.NoMatchingRule, "", all...)
+
+		// Those that give the same value all know it, up to a limit.
+		for i := range memory.MaxConversations {
+			expect("", marker, all...)
+			look("", runner, strconv.Itoa(i), "ann")
+			expect("", strconv.Itoa(i), all...)
+		}
+		expect(runtime.NoMatchingRule, marker, all...)
+
+		// In a task of its own, this one's first customer would be bo.
 		look("", runner, "other", "bo")
 		expect(runtime.NoMatchingRule, "other", "first", "member", "whole")
 		look("", runner, "other", "ann")
-		expect("", "other", all...)
+		expect("", "other", "member", "entry", "whole")
+		expect(runtime.NoMatchingRule, "other", "first")
+		expect("", "1", "first", "member")
 
 		// Nor is the runner believed by others in its task. What they give counts in every conversation.
 		executor := gate.Principal{Agent: "bob", Task: r.last(audit.TaskStarted).Graph}

@@ -24,7 +24,7 @@ type Claim struct {
 	At  int64    `json:"at"`
 	// WithoutResult says that the call may give a "first" fact its value whatever the result is.
 	WithoutResult bool `json:"without_result,omitzero"`
-	// Conversation becomes [Entry.Conversation].
+	// Conversation is added to [Entry.Conversations].
 	Conversation string `json:"conversation,omitzero"`
 }
 
@@ -132,12 +132,20 @@ func (t *Task) commitElements(c Claim, values []value.Value, complete bool) {
 	}
 }
 
+// differedPrefix starts the id of a lost entry that marks a conversation; see [Task.commitFirst].
+const differedPrefix = "differed "
+
 func (t *Task) commitFirst(c Claim, values []value.Value, complete bool) {
 	t.Release(c)
 	f := t.fact(c.Fact)
 	switch e := t.change(f, singleID); {
-	case e.hasValue() && complete && value.Equal(e.Value, values[0]):
-		t.confirm(c, singleID)
+	case e.hasValue() && complete && e.isHiddenFrom(c.Conversation):
+		// A conversation whose own first value differs must not take on another's later.
+		if differed := t.change(f, differedPrefix+c.Conversation); !value.Equal(e.Value, values[0]) {
+			t.drop(f, differed)
+		} else if !differed.Lost && !f.Incomplete {
+			t.confirm(c, singleID)
+		}
 	case e.hasValue(), f.Incomplete:
 	case !complete: // or !has() would say that no such call was made
 		t.drop(f, e)
@@ -175,15 +183,23 @@ func (t *Task) add(c Claim, id, key string, v value.Value) bool {
 		t.overflowed = true
 		return false
 	}
-	f.entries[id], f.changed[id], e.Conversation = e, e, c.Conversation
+	if f.entries[id], f.changed[id], e.Conversations = e, e, nil; c.Conversation != "" {
+		e.Conversations = []string{c.Conversation}
+	}
 	return true
 }
 
-// confirm moves an entry to the conversation of a call that has given the same value again.
+// confirm shows an entry to the conversation of a call that has given the same value again. Its
+// version stays, since nothing changes for those that knew it.
 func (t *Task) confirm(c Claim, id string) {
-	if f := t.fact(c.Fact); f.entries[id].isHiddenFrom(c.Conversation) {
-		e := t.change(f, id)
-		e.Conversation, e.Version, f.Version = c.Conversation, t.Clock, t.Clock
+	f := t.fact(c.Fact)
+	if !f.entries[id].isHiddenFrom(c.Conversation) {
+		return
+	}
+	if e := t.change(f, id); c.Conversation == "" {
+		e.Conversations = nil
+	} else {
+		e.Conversations = append([]string{c.Conversation}, e.Conversations[:min(len(e.Conversations), MaxConversations-1)]...)
 	}
 }
 

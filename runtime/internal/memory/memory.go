@@ -22,6 +22,9 @@ const (
 	MaxBytes  = 16 << 20 // of JSON, and of the keys of tables
 )
 
+// MaxConversations is how many conversations an entry can name.
+const MaxConversations = 16
+
 // Summary is what a task knows about its facts without reading their entries. Its size
 // depends only on the policy.
 type Summary struct {
@@ -56,8 +59,8 @@ type Entry struct {
 	// Key is a table's key, which is kept only beside a value.
 	Key   string      `json:"key,omitzero"`
 	Value value.Value `json:"value,omitzero"`
-	// Conversation is the only one in which the value is known. If it is empty, all know it.
-	Conversation string `json:"conversation,omitzero"`
+	// Conversations are the last [MaxConversations] that gave the value. Only they know it, or all if there are none.
+	Conversations []string `json:"conversations,omitzero"`
 	// Lost says that it may stand for something, but that it has no value to trust.
 	Lost bool `json:"lost,omitzero"`
 	// Version is the clock when the value last changed.
@@ -78,7 +81,7 @@ func (e *Entry) counts() bool   { return e.hasValue() || e.Lost }
 // isHiddenFrom reports whether a conversation finds the entry unknown. It must not find it absent,
 // or a new conversation would escape the rules that the value tightens.
 func (e *Entry) isHiddenFrom(conversation string) bool {
-	return e.Conversation != "" && e.Conversation != conversation
+	return len(e.Conversations) > 0 && !slices.Contains(e.Conversations, conversation)
 }
 
 func (e *Entry) size() int64 {

@@ -13,7 +13,7 @@ import (
 
 // Reader is the [expr.FactReader] for one call. It notes what the call reads.
 type Reader struct {
-	// Conversation is the call's; see [Entry.Conversation]. Set it before the first read.
+	// Conversation is the call's; see [Entry.Conversations]. Set it before the first read.
 	Conversation string
 
 	program *lang.Program
