@@ -205,6 +205,25 @@ func TestOperatorsSeeEarlierWorkBeforeAnyNewCall(t *testing.T) {
 	}
 }
 
+func TestAnUpgradeReadsOddNamesAndTimes(t *testing.T) {
+	for _, release := range []string{"v3", "v3-postgres"} {
+		t.Run(release, func(t *testing.T) {
+			const name = `CORP\u00001 "é😀"`
+			old := &rig{config: gate.Config{Store: copyGoldenStore(t, filepath.Join("testdata", "golden", release))}}
+			old.tamper(`UPDATE commitments SET body = replace(body, '"agent":"ann"', '"agent":` + string(sure(json.Marshal(name))) + `')`)
+			old.tamper(`UPDATE approvals SET body = replace(body, '"action":"send"', '"action":"\\\u0000\\ud800"')`)
+			old.tamper(`UPDATE tasks SET body = replace(body, '"expires_at":"2031', '"expires_at":"9999')`)
+			r := goldenRig(t, old.config.Store, nil)
+			var years []int
+			for task, err := range r.Operator(staff).Tasks(r.ctx, gate.TaskFilter{Agent: name}) {
+				years = append(years, sure(task, err).Task.ExpiresAt.Year())
+			}
+			same(r, "its live task", slices.Contains(years, 9999), true)
+			r.expect(errorOf(r.Operator(staff).Suspend(r.ctx, name, "")), "")
+		})
+	}
+}
+
 func TestWhatEarlierReleasesWroteStillWorks(t *testing.T) {
 	if *newGolden != "" {
 		writeGolden(t, filepath.Join("testdata", "golden", *newGolden))

@@ -102,8 +102,11 @@ CREATE INDEX fact_summaries_due ON fact_summaries (deadline);
 CREATE TABLE facts (task TEXT NOT NULL, fact TEXT NOT NULL, id TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (task, fact, id))`,
 }
 
-// asJSON reads a column as JSON, in which PostgreSQL refuses a NUL.
-func asJSON(column string) string { return "replace(" + column + `, '\u0000', '\u0020') /* json */` }
+// asJSON reads a column as JSON, in which PostgreSQL refuses a NUL. Backslashes are spelt
+// another way first, so that a name such as CORP\u00001 is not taken to hold one.
+func asJSON(column string) string {
+	return "replace(replace(" + column + `, '\\', '\u005c'), '\u0000', '\u0020') /* json */`
+}
 
 func errNewer(version int) error {
 	return fmt.Errorf("the store is of version %d, and this ctrlc knows only up to %d", version, len(migrations))
