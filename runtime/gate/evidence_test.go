@@ -1,8 +1,10 @@
 package gate_test
 
 import (
+	"crypto/ed25519"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -105,6 +107,27 @@ func TestChangesOfBundleAreCheckedAndLogged(t *testing.T) {
 	onEachStore(t, policy, func(r *rig) {
 		r.another(func(c *gate.Config) { c.Bundle = bundleOf("mode: observe" + policy) })
 		same(r, "a change at start", r.last(audit.BundleChanged).Mode.String(), "observe")
+	})
+}
+
+func TestOfTwoFirstHostsOnlyOneKeySigns(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, location string) {
+		var reasons [2]string
+		var hosts sync.WaitGroup
+		for i, key := range []ed25519.PrivateKey{rigKey, strayKey} {
+			config := gate.Config{Store: location, Key: key, Bundle: bundleOf(goldenPolicy)}
+			hosts.Go(func() {
+				host, err := gate.Open(t.Context(), config)
+				if reasons[i] = gate.Reason(err); err == nil {
+					reasons[i] = gate.Reason(host.Operator(staff).Revoke(t.Context(), "old"))
+					_ = host.Close()
+				}
+			})
+		}
+		hosts.Wait()
+		if reasons[0]+reasons[1] != gate.WrongKey {
+			t.Errorf("the hosts got %q", reasons)
+		}
 	})
 }
 

@@ -207,6 +207,7 @@ func TestAfterARotationTheOldKeyIsRefused(t *testing.T) {
 		old.expect(errorOf(old.Operator(staff).Checkpoint(old.ctx)), gate.KeyRetired)
 		old.expect(errorOf(gate.Open(old.ctx, old.config)), gate.KeyRetired)
 		old.expect(old.Operator(staff).RotateFrom(old.ctx, strayKey), gate.KeyRetired)
+		old.expect(old.Operator(staff).ReplaceLostKey(old.ctx), gate.KeyRetired)
 		next.reload(shop)
 		next.redeem(gate.CommitmentForged, unredeemed, ann)
 		next.call(gate.DuplicateEffect, ann, pay(1, 1))
