@@ -172,6 +172,9 @@ func (x *exchange) readBody() error {
 		return nil
 	case errors.Is(err, inflight.ErrTooLong):
 		x.w.Header().Set("Connection", "close")
+		if x.route.path == gatewire.CallsPath {
+			return refuse(tooLarge, "the call is larger than %d bytes; it holds its arguments twice, so they may be about half of that", limit)
+		}
 		return refuse(tooLarge, "the body is larger than %d bytes", limit)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return refuse(timedOut, "the body did not arrive within %v", x.config.Timeout)

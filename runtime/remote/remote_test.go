@@ -3,6 +3,7 @@ package remote_test
 import (
 	"context"
 	"crypto/ed25519"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -142,6 +143,21 @@ func TestACallIsTwoRequestsAndKeepsItsResult(t *testing.T) {
 	r.call(runtime.InvalidRequest, "plain", map[string]any{"n": make(chan int)}, nil)
 	r.call(runtime.InvalidRequest, "plain", nil, nil, gate.WithResource("order:1"))
 	r.call(runtime.InvalidRequest, "plain", nil, nil, gate.WithFacts(map[string]any{"vault": "/"}))
+}
+
+func TestArgumentsMayFillHalfOfARunnersBody(t *testing.T) {
+	r := newRig(t, withFact) // whose limit comes to 192 KiB
+	dryRun := func(size int) error {
+		arguments := map[string]any{"text": strings.Repeat("x", size)}
+		_, err := r.gate.DryRun(t.Context(), gate.Principal{}, runtime.Request{Action: "plain", Arguments: arguments}, gate.AsWritten(sure(json.Marshal(arguments))))
+		return err
+	}
+	if err := dryRun(95 << 10); err != nil {
+		t.Error(err)
+	}
+	if err := dryRun(97 << 10); gate.Reason(err) != "too_large" || !strings.Contains(err.Error(), "arguments twice") {
+		t.Errorf("past the limit: %v", err)
+	}
 }
 
 // linkedDirs returns a directory, a link to it, and a directory beside it.
