@@ -83,7 +83,31 @@ type plan struct {
 	allowEmpty bool
 	tolerant   bool
 	isLinker   bool
-	proxies    sync.Pool
+	proxies    sync.Pool // of *proxy
+}
+
+// proxy is a struct that stands in for one [Proxied] value after another. It keeps its fields at
+// hand, since reflection takes longer to find a field than to see that it is empty.
+type proxy struct {
+	pointer any
+	whole   reflect.Value
+	fields  [2][]reflect.Value // in each order
+}
+
+func (p *plan) newProxy(pointer any) *proxy {
+	x := &proxy{pointer: pointer, whole: reflect.ValueOf(pointer).Elem()}
+	for order, fields := range p.fields {
+		for i := range fields {
+			x.fields[order] = append(x.fields[order], fields[i].in(x.whole))
+		}
+	}
+	return x
+}
+
+// release keeps a proxy for reuse.
+func (p *plan) release(x *proxy) {
+	x.whole.SetZero()
+	p.proxies.Put(x)
 }
 
 type order uint8
@@ -137,7 +161,7 @@ func newPlan(t reflect.Type, started map[reflect.Type]*plan) *plan {
 		return p
 	case Proxied:
 		p.form, p.elem = formProxied, newPlan(reflect.TypeOf(pointer.NewProxy()).Elem(), started)
-		p.proxies.New = pointer.NewProxy
+		p.proxies.New = func() any { return p.elem.newProxy(pointer.NewProxy()) }
 		return p
 	case Enum:
 		p.form, p.names = formEnum, pointer.Names()

@@ -110,19 +110,13 @@ func (p *plan) decode(r *decoder, start int, token value.Token, out reflect.Valu
 }
 
 func (p *plan) decodeProxied(r *decoder, start int, token value.Token, out reflect.Value) error {
-	proxy := p.proxies.Get()
-	err := p.elem.decode(r, start, token, reflect.ValueOf(proxy).Elem())
+	x := p.proxies.Get().(*proxy)
+	err := p.elem.decode(r, start, token, x.whole)
 	if err == nil {
-		err = out.Addr().Interface().(Proxied).FromProxy(proxy)
+		err = out.Addr().Interface().(Proxied).FromProxy(x.pointer)
 	}
-	p.release(proxy)
+	p.release(x)
 	return err
-}
-
-// release keeps a proxy for reuse.
-func (p *plan) release(proxy any) {
-	reflect.ValueOf(proxy).Elem().SetZero()
-	p.proxies.Put(proxy)
 }
 
 // assign stores the forms that are read whole.

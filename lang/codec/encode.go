@@ -58,10 +58,10 @@ func (p *plan) encode(dst []byte, in reflect.Value, e *encoder) []byte {
 	case formCustom:
 		return in.Addr().Interface().(Custom).ToValue().AppendJSON(dst)
 	case formProxied:
-		proxy := p.proxies.Get()
-		in.Addr().Interface().(Proxied).ToProxy(proxy)
-		dst = p.elem.encode(dst, reflect.ValueOf(proxy).Elem(), e)
-		p.release(proxy)
+		x := p.proxies.Get().(*proxy)
+		in.Addr().Interface().(Proxied).ToProxy(x.pointer)
+		dst = p.elem.encodeStruct(dst, x.whole, x.fields[e.order], e)
+		p.release(x)
 		return dst
 	case formPointer:
 		return p.elem.encode(dst, in.Elem(), e)
@@ -75,7 +75,7 @@ func (p *plan) encode(dst []byte, in reflect.Value, e *encoder) []byte {
 		}
 		return append(dst, ']')
 	case formStruct:
-		return p.encodeStruct(dst, in, e)
+		return p.encodeStruct(dst, in, nil, e)
 	}
 	if v, ok := in.Addr().Interface().(*value.Value); ok {
 		return v.AppendJSON(dst)
@@ -87,12 +87,18 @@ func (p *plan) encode(dst []byte, in reflect.Value, e *encoder) []byte {
 	return v.AppendJSON(dst)
 }
 
-func (p *plan) encodeStruct(dst []byte, in reflect.Value, e *encoder) []byte {
+// encodeStruct takes the fields of in from found, unless that is nil.
+func (p *plan) encodeStruct(dst []byte, in reflect.Value, found []reflect.Value, e *encoder) []byte {
 	dst = append(dst, '{')
 	empty := len(dst)
 	for i := range p.fields[e.order] {
 		f := &p.fields[e.order][i]
-		content := f.in(in)
+		var content reflect.Value
+		if found != nil {
+			content = found[i]
+		} else {
+			content = f.in(in)
+		}
 		if f.optional && content.IsZero() {
 			continue
 		}
