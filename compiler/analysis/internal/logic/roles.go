@@ -53,6 +53,7 @@ type roleSearch struct {
 	watched  watcher
 	index    index
 	shadowed []bool
+	narrowed []savedRange // by isRuledOut
 
 	entry   int        // the one being examined
 	avoided []*Formula // that the entries which have been in its way do not fire, and the given parts that were broken
@@ -89,7 +90,7 @@ func (s *roleSearch) findDifference() Outcome {
 		if !s.Spend(1) {
 			return Undecided
 		}
-		if s.list[j].Answer == e.Answer || s.isRuledOut(s.list[j].Fires) {
+		if s.list[j].Answer == e.Answer || s.isRuledOut(s.list[j]) {
 			continue
 		}
 		if outcome := s.findClear(j, s.list[j].Fires, e.Fires); outcome != Impossible {
@@ -148,30 +149,52 @@ func (s *roleSearch) examineSample(end int) {
 	}
 }
 
-// isRuledOut reports whether the entry fails, or something that is avoided happens, throughout the smallest
-// ranges around where f and the entry both hold. That is much quicker than a search, and usually enough.
-func (s *roleSearch) isRuledOut(f *Formula) bool {
-	type saved struct {
-		v         *Var
-		low, high int
-	}
-	narrowed, fires := make([]saved, 0, fewGoals), s.list[s.entry].Fires
+// isRuledOut reports whether something that is avoided happens throughout the smallest ranges around
+// where both the entry and another fire. That is much quicker than a search, and usually enough.
+func (s *roleSearch) isRuledOut(other Entry) bool {
 	defer func() {
-		for _, was := range slices.Backward(narrowed) {
+		for _, was := range slices.Backward(s.narrowed) {
 			was.v.Low, was.v.High = was.low, was.high
 		}
+		s.narrowed = s.narrowed[:0]
 	}()
-	for _, test := range appendGoals(appendGoals(make([]goal, 0, fewGoals), f), fires) {
-		if v := test.v; test.op == member {
-			narrowed = append(narrowed, saved{v, v.Low, v.High})
-			if v.Low = max(v.Low, test.edges[0]); len(test.edges)%2 == 0 {
-				v.High = min(v.High, test.edges[len(test.edges)-1])
-			}
-			if s.steps--; v.Low >= v.High {
-				return true
-			}
-		}
+	// An entry that answers false also fires where its tests are unknown, so it narrows little until the other has.
+	first, second := other.Fires, s.list[s.entry].Fires
+	if !other.Answer {
+		first, second = second, first
 	}
-	isFalse := func(g *Formula) bool { return s.Settle(g) == False }
-	return isFalse(fires) || slices.ContainsFunc(s.avoided, isFalse)
+	return !s.narrowTo(first, true) || !s.narrowTo(s.Settle(second), true) ||
+		slices.ContainsFunc(s.avoided, func(f *Formula) bool { return s.Settle(f) == False })
+}
+
+// narrowTo trims cells off the ends of ranges where f cannot have the wanted result. It reports
+// false if it finds that f cannot have it anywhere.
+func (s *roleSearch) narrowTo(f *Formula, want bool) bool {
+	s.steps--
+	switch {
+	case f.op == constant:
+		return f == Bool(want)
+	case f.op == not:
+		return s.narrowTo(f.parts[0], !want)
+	case f.op != member:
+		needsAll := (f.op == and) == want
+		return !needsAll || !slices.ContainsFunc(f.parts, func(part *Formula) bool { return !s.narrowTo(part, want) })
+	}
+	edges, lowIsMember := f.v.open(f.edges)
+	if len(edges) == 0 {
+		return lowIsMember == want
+	}
+	s.narrowed = append(s.narrowed, savedRange{f.v, f.v.Low, f.v.High})
+	if lowIsMember != want {
+		f.v.Low = edges[0]
+	}
+	if highIsMember := lowIsMember == (len(edges)%2 == 0); highIsMember != want {
+		f.v.High = edges[len(edges)-1]
+	}
+	return true
+}
+
+type savedRange struct {
+	v         *Var
+	low, high int
 }
