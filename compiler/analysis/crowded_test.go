@@ -46,6 +46,16 @@ func TestGivingUpOnRulesIsReportedOnce(t *testing.T) {
 	}
 }
 
+func TestAFewDozenTestsOfAListAreSettled(t *testing.T) {
+	for _, n := range []int{5, 8, 15} {
+		d := compileText("schema: ctrlc.policy/v1\nactions:\n a:\n  rules:\n"+lines(n, `  - {when: "'x#' in args.roles", decision: deny}`)+
+			lines(n, `  - {when: "'y#' in args.roles", decision: approve}`)+"  - {decision: allow}\n", compiler.Options{}).Diagnostics
+		if len(d) != 0 {
+			t.Errorf("%d rules: got %v", 2*n+1, d)
+		}
+	}
+}
+
 func TestUnboundedRulesAreFoundLateInALongList(t *testing.T) {
 	d := compileText("schema: ctrlc.policy/v1\nactions:\n a:\n  rules:\n  - {when: {id_eq: first, n_lte: 9}, decision: allow}\n"+
 		lines(600, "  - {when: {id_eq: c#, n_gte: 0, n_lte: 9}, decision: allow}")+"  - {when: {id_eq: last, n_lte: 9}, decision: allow}\n", compiler.Options{}).Diagnostics

@@ -129,9 +129,11 @@ func (c *ruleChecker) reportUnsettled(first, count int) {
 }
 
 func (c *ruleChecker) raiseRoles(lists [][]logic.Entry, given *logic.Formula, roles []logic.Role) {
-	pairs := min(len(roles), 64) * min(len(roles), 64) // enough steps to compare every pair in a short list
+	// Tests of lists tie the rules to each other, so a short list gets steps for every three of them.
+	n := len(roles)
+	extra := min(n*n*n, 64*64)
 	for _, list := range lists {
-		warningBudget(c.policy, actionSize(c.action)+pairs).Roles(list, given, roles)
+		warningBudget(c.policy, actionSize(c.action)+extra).Roles(list, given, roles)
 	}
 }
 

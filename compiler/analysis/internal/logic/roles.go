@@ -61,6 +61,16 @@ type roleSearch struct {
 }
 
 func (s *roleSearch) roleOf(i int) Role {
+	// The samples of earlier entries usually help, but now and then they are the hardest place to start.
+	role := Unsettled
+	if s.within(s.Left()/4, func() { role = s.tryRoleOf(i) }); role != Unsettled {
+		return role
+	}
+	s.watched.resetSamples(s.Budget)
+	return s.tryRoleOf(i)
+}
+
+func (s *roleSearch) tryRoleOf(i int) Role {
 	e := s.list[i]
 	s.entry, s.avoided = i, s.avoided[:0]
 	outcome := Impossible

@@ -58,6 +58,19 @@ func (w *watcher) moveSamples(b *Budget) {
 	}
 }
 
+// resetSamples moves each sample to its lowest cell, which is the simplest.
+func (w *watcher) resetSamples(b *Budget) {
+	if !b.Spend(len(w.parts)) {
+		return
+	}
+	for v := range w.readers {
+		v.sampled = v.Low
+	}
+	for part := range w.parts {
+		w.doubt(part)
+	}
+}
+
 // appendBroken appends up to limit parts that do not hold.
 func (w *watcher) appendBroken(b *Budget, list []*Formula, limit int) []*Formula {
 	for i := len(w.inDoubt) - 1; i >= 0 && limit > 0; i-- {
