@@ -107,12 +107,13 @@ func (c *ruleChecker) deadRules() {
 	var unsettled []int
 	for i := range rules {
 		c.shadowed[i] = roles[i] == logic.Shadowed
+		switch {
 		// An allow rule that is not shadowed is true for some request, so it needs no search.
-		if (rules[i].Decision != lang.Allow || roles[i] == logic.Shadowed) && c.budget.Search([]*logic.Formula{conditions[i].Holds, given}, nil) == logic.Impossible {
+		case (rules[i].Decision != lang.Allow || roles[i] == logic.Shadowed) && c.budget.Search([]*logic.Formula{conditions[i].Holds, given}, nil) == logic.Impossible:
 			c.findings = append(c.findings, unsatisfiable(c.path(i, "when")))
-		} else if afterwards[i] < logic.Unsettled {
+		case afterwards[i] < logic.Unsettled:
 			c.reportDead(i, roles[i])
-		} else if afterwards[i] == logic.Unsettled {
+		case afterwards[i] == logic.Unsettled:
 			unsettled = append(unsettled, i)
 		}
 	}

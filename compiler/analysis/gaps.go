@@ -53,11 +53,12 @@ func (c *ruleChecker) unboundedBelow() {
 		for rules, examples := 64, 0; examples < maxExamples && len(s.tests) > 0 && !c.budget.Spent(); {
 			if c.allowsNegative(s, rules) {
 				examples++
-			} else if rules < len(c.action.Rules) {
-				rules *= 8
-			} else {
+				continue
+			}
+			if rules >= len(c.action.Rules) {
 				break
 			}
+			rules *= 8
 		}
 	}
 }

@@ -205,13 +205,12 @@ func (b *Budget) hold(steps int) {
 	}
 }
 
-// within runs work on at most so many of the steps, and reports whether they sufficed.
-func (b *Budget) within(steps int, work func()) (finished bool) {
+// within runs work on at most so many of the steps.
+func (b *Budget) within(steps int, work func()) {
 	kept := b.steps - steps
 	b.steps = steps
 	work()
-	finished, b.steps = !b.Spent(), kept+b.Left()
-	return finished
+	b.steps = kept + b.Left()
 }
 
 // Left returns the steps that remain.
