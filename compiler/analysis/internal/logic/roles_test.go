@@ -131,3 +131,15 @@ func TestAnEntryTakesFewStepsInALongList(t *testing.T) {
 		}
 	}
 }
+
+func TestRunningOutOfStepsDoesNotProveThatAllIsCovered(t *testing.T) {
+	vars := newVars(4)
+	list := []Entry{{Fires: In(&vars[0], 0, 2)}, {Fires: In(&vars[0], 2)}, {Fires: True}}
+	for steps, want := range map[int]bool{0: false, 1000: true} {
+		b := NewBudget(steps)
+		s := roleSearch{Budget: b, list: list, given: True, index: b.newIndex(list), shadowed: make([]bool, len(list))}
+		if got := s.coverEverything(2); got != want {
+			t.Errorf("%d steps: got %t", steps, got)
+		}
+	}
+}
