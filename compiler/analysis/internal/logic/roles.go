@@ -27,13 +27,16 @@ func (b *Budget) Roles(list []Entry, given *Formula, roles []Role) {
 		// What is given may be larger than the list, so its parts too join a search only when they are broken.
 		s.given, s.watched = True, b.newWatcher(given)
 	}
-	run := 0 // of shadowed entries
+	reserved := b.Left() / max(4*len(list), 1) // for each entry, so that hard ones do not starve the easy
+	run := 0                                   // of shadowed entries
 	for i := range list {
 		if roles[i] == Decisive || list[i].Fires == False {
 			continue
 		}
-		const shares = 64 // a hard entry may take the steps of this many
-		b.within(b.Left()/max((len(list)-i)/shares, min(len(list)-i, 2)), func() { roles[i] = max(roles[i], s.roleOf(i)) })
+		const shares = 64 // a hard entry may take the spare steps of this many
+		rest := len(list) - i
+		spare := max(b.Left()-reserved*rest, 0) / max(rest/shares, min(rest, 2))
+		b.within(min(reserved+spare, b.Left()), func() { roles[i] = max(roles[i], s.roleOf(i)) })
 		if run++; !s.shadowed[i] {
 			run = 0
 		}
