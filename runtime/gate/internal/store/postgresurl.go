@@ -1,8 +1,10 @@
 package store
 
 import (
+	"errors"
 	"net"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,14 +17,22 @@ import (
 // on the network could answer as the store.
 func parsePostgresURL(location string) (*pgx.ConnConfig, error) {
 	config, err := pgx.ParseConfig(location)
-	if err != nil || os.Getenv("PGSSLMODE") != "" || strings.Contains(location, "?sslmode=") || strings.Contains(location, "&sslmode=") ||
-		!slices.ContainsFunc(config.Fallbacks, isPlainAndRemote) {
+	if err != nil || os.Getenv("PGSSLMODE") != "" || namesSSLMode(location) || !slices.ContainsFunc(config.Fallbacks, isPlainAndRemote) {
 		return config, err
 	}
-	if strings.Contains(location, "?") {
-		return pgx.ParseConfig(location + "&sslmode=verify-full")
+	// A password may hold a "?", so only the parser can tell whether the URL has a query.
+	for _, separator := range []string{"&", "?"} {
+		config, err = pgx.ParseConfig(strings.TrimRight(location, "?&") + separator + "sslmode=verify-full")
+		if err == nil && !slices.ContainsFunc(config.Fallbacks, isPlainAndRemote) {
+			return config, nil
+		}
 	}
-	return pgx.ParseConfig(location + "?sslmode=verify-full")
+	return nil, errors.New("sslmode cannot be added to the URL")
+}
+
+// namesSSLMode does not count an empty value, which an unset shell variable leaves.
+func namesSSLMode(location string) bool {
+	return regexp.MustCompile(`[?&]sslmode=[^&]`).MatchString(location)
 }
 
 func isPlainAndRemote(server *pgconn.FallbackConfig) bool {
