@@ -162,7 +162,7 @@ func TestProcessesRaceOnPostgres(t *testing.T) {
 	s.verifyLog()
 
 	elsewhere := newSite(t, "--store", store)
-	if out, _ := elsewhere.run("mail", "true").CombinedOutput(); !bytes.Contains(out, []byte("store_unavailable: the store's key is not at")) {
+	if out, _ := elsewhere.run("mail", "true").CombinedOutput(); !bytes.Contains(out, []byte("store_unavailable: the store's key is not at")) || !bytes.Contains(out, []byte("from the host that made the store")) {
 		t.Errorf("without the key, another user got %q", out)
 	}
 	out, _ := elsewhere.run("mail", "true", "--gate-key", s.serverKey()).CombinedOutput()

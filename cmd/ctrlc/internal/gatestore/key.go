@@ -55,6 +55,8 @@ func (l *Location) defaultKey(s state, info gate.StoreInfo, create bool) (key ed
 		return nil, err
 	}
 	switch key, err = keyfile.ReadPrivate(l.keyFile); {
+	case errors.Is(err, fs.ErrNotExist) && l.isURL():
+		return nil, fmt.Errorf("the store's key is not at %s; give it with --gate-key, or copy the file of that name from the host that made the store", l.keyFile)
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("the store's key is not at %s; give it with --gate-key", l.keyFile)
 	case err != nil:
