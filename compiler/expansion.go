@@ -67,7 +67,7 @@ func (e *expansion) add(nodes ...*tree.Node) {
 		e.nodes, e.bytes = e.nodes+1, e.bytes+len(n.Text)
 		for i := range len(n.Text) {
 			if n.Text[i] < ' ' && n.Text[i] != '\n' {
-				e.bytes += len(`\u0000`) - 1 // as a bundle would hold it
+				e.bytes += len(`\u0000`) - 1 // a bundle holds it as an escape
 			}
 		}
 		if !n.IsScalar() {

@@ -32,7 +32,8 @@ type fileID struct {
 	info fs.FileInfo // nil unless the file is on disk
 }
 
-// is lets the operating system decide where it can, since it knows about hard links.
+// is reports whether two ids name one file. It asks the operating system if it can, since that knows about
+// hard links.
 func (a fileID) is(b fileID) bool {
 	if a.info != nil && b.info != nil {
 		return os.SameFile(a.info, b.info)

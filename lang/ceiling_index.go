@@ -72,7 +72,7 @@ func newCeilingIndex(capabilities []*Capability) *ceilingIndex {
 	}
 }
 
-// restrictions returns the keys of c's actions, and of each other thing that it asks.
+// restrictions returns the keys of c's actions, and of each of its other restrictions.
 func (c *Capability) restrictions() [][]indexKey {
 	all := [][]indexKey{keysOf(DimActions, c.Actions)}
 	if c.Resources != nil {
@@ -118,8 +118,8 @@ func keysOfTest(e *expr.Expr) (keys []indexKey) {
 	return keys
 }
 
-// containing yields capabilities that ask no more than c does, some more than once.
-// Among them is every such one that covers one of c's action patterns.
+// containing yields capabilities whose restrictions are no stricter than c's, some more than once. It
+// misses none that also covers one of c's action patterns.
 func (x *ceilingIndex) containing(c *Capability) iter.Seq[*Capability] {
 	return func(yield func(*Capability) bool) {
 		if !x.uncontained[c] {

@@ -98,8 +98,8 @@ func allInside(children, parents []string, covers func([]string, string) bool) (
 	return "", children != nil
 }
 
-// keptBy returns one of others if, between them, those that a state allows cover each
-// of c's action patterns, and otherwise nil.
+// keptBy checks whether the capabilities among others that a state allows together cover all of c's action
+// patterns. If so it returns one of them, and otherwise nil.
 func (c *Capability) keptBy(others iter.Seq[*Capability], s *State) *Capability {
 	var uncovered []string
 	for other := range others {
@@ -124,8 +124,8 @@ func (c *Capability) Contains(other *Capability) bool {
 	return actions && c.termsCover(other)
 }
 
-// termsCover reports whether c asks nothing of a request, its action aside, that
-// narrower does not. The tests of narrower must be sorted.
+// termsCover reports whether narrower has every restriction that c has, apart from the actions. The tests
+// of narrower must be sorted.
 func (c *Capability) termsCover(narrower *Capability) bool {
 	if expr.FirstNotImplied(c.When.Conjuncts(), narrower.When.Conjuncts()) != nil {
 		return false

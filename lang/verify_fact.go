@@ -10,7 +10,7 @@ import (
 	"github.com/ctrlc-policy/ctrlc/lang/fault"
 )
 
-// A fact's name also stands before the "=" of a flag.
+// A fact's name must also work in --fact NAME=VALUE.
 var factName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]*$`) })
 
 func (v *verifier) factTypesAreWellFormed(at *place) {
@@ -101,7 +101,7 @@ func (v *verifier) readsOnly(at *place, reads iter.Seq[expr.Read], refuse restri
 	return problem == nil
 }
 
-// firstRefused is apart from readsOnly so that no place escapes to the heap through the loop.
+// firstRefused is a function of its own so that no place escapes to the heap through the loop.
 func firstRefused(reads iter.Seq[expr.Read], refuse restriction) (expr.Read, *fault.Fault) {
 	for r := range reads {
 		if problem := refuse(r); problem != nil {

@@ -49,7 +49,7 @@ func (v *verifier) fitPattern(p string, uses []use) (fitted bool, unfit []*Actio
 		return fit != nil, unfit
 	}
 	outcome := v.cachedGroups(v.usesKey(p, uses), func() []typeGroup {
-		// Uses that were written for one action misfit nearly all of the others.
+		// A condition that was written for one action fits almost no other.
 		fit, unfit := v.splitByFit(actions[:fewActions], uses)
 		if fit == nil {
 			fit, _ = v.splitByFit(v.likelyActions(p, uses), uses)

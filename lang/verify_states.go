@@ -185,8 +185,8 @@ func (m *stateChecker) removalApplied(at Path, e *Event, to *State) {
 	}
 }
 
-// covering returns the capability through which s allows all that the named one
-// does: that one itself, another that contains it and that e leaves, or nil.
+// covering returns a capability of s that allows all that the named one does, or nil. That is the named
+// one itself, or one that contains it and that e does not remove.
 func (m *stateChecker) covering(s *State, e *Event, name string) *Capability {
 	c := m.Capability(name)
 	if c == nil || InSet(s.Allow, name) {

@@ -29,7 +29,8 @@ func (s *server) completion(_ context.Context, params *protocol.CompletionParams
 	if replaced.Start.Line != replaced.End.Line { // the protocol allows no such edit, and no name has two lines
 		return nil, nil
 	}
-	// A suffix key's choices depend on what has been typed, and so does all before the first compilation.
+	// The editor must ask again as the user types if the list is of suffix keys, or if nothing has been
+	// compiled yet.
 	list := &protocol.CompletionList{IsIncomplete: c.drafts == nil || c.isKey && slotOf(c.holder).is("SuffixCondition"), Items: []protocol.CompletionItem{}}
 	present, offered := map[string]bool{}, map[string]bool{}
 	for _, sibling := range c.holder.children {

@@ -20,7 +20,7 @@ type project struct {
 	cancel   context.CancelFunc
 	files    map[string]bool // the real paths that the last compilation read
 	onDisk   stamps          // what the files were as the last compilation began
-	// drafts has the last compilation. If that could not read every file, the last that could follows it.
+	// drafts has the last compilation and, if that could not read every file, the last one that could.
 	drafts      []*draft
 	diagnostics map[string][]diag.Diagnostic // by real path
 }

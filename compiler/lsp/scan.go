@@ -33,7 +33,7 @@ func scan(text string, format tree.Format, cursor int) (outline, *scalar) {
 		return documents, s.found
 	}
 	root := &node{indent: -1}
-	for s.at < len(text) { // a stray closing bracket ends only one turn
+	for s.at < len(text) { // scanning resumes after a stray closing bracket
 		s.flow(root, '{', -1, 0)
 	}
 	return outline{root}, s.found

@@ -57,7 +57,7 @@ func (c *checker) call(call *expr.Call, bound []typed) (typed, *Misfit) {
 // can say which pairs they take, and what each gives.
 var samples = []value.Value{value.OfInt(1), value.OfList([]value.Value{}), value.OfTime(time.Unix(0, 0)), value.OfDuration(time.Second)}
 
-// arithmetic returns the type of an operator's result. With one operand, right is that again.
+// arithmetic returns the type of an operator's result. For a unary operator, pass the operand as right too.
 func arithmetic(call *expr.Call, left, right typed) (result typed, _ *Misfit) {
 	for _, a := range samples {
 		for _, b := range samples {

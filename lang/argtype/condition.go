@@ -110,7 +110,7 @@ func (facts Facts) adviseOnKeys(misfit *Misfit, terms ...expr.Term) {
 	}
 }
 
-// isNeverTrue takes a test that misfits, and the literal that is to blame.
+// isNeverTrue reports whether no value can pass a test that misfits, given the literal that is to blame.
 func isNeverTrue(e *expr.Expr, left Shape, operand value.Value) bool {
 	switch {
 	case operand.IsZero() || e.Op == expr.Eq || expr.IsComputed(e.Right):
@@ -163,7 +163,7 @@ func fitOperands(e *expr.Expr, first, second typed) (value.Value, *fault.Fault) 
 }
 
 // allowingDecimals adds Number to a shape that allows anything, unless the value may come from the
-// arguments. Only there does a fraction count for nothing without a schema.
+// arguments. Only a fraction in the arguments needs a schema before conditions can compare it.
 func (t typed) allowingDecimals() Shape {
 	if t.Is(Any) && !t.fromArgs {
 		return append(slices.Clip(t.Shape), &Type{Kind: Number})

@@ -95,7 +95,7 @@ func (t *Type) link(defs []Type) {
 		t.target = &defs[t.Ref-1]
 	}
 	t.eachPart(func(part *Type, _ bool) {
-		if part.Defs == nil { // else Check refuses it
+		if part.Defs == nil { // Check refuses a part with definitions of its own
 			part.link(defs)
 		}
 	})

@@ -31,7 +31,7 @@ type validation struct {
 // union would take time exponential in the depth of a value.
 type answers map[question]bool
 
-// question identifies a list or an object by the address of its first part.
+// question is the key of a cached answer. It identifies a list or an object by the address of its first part.
 type question struct {
 	of     *Type
 	item   *value.Value

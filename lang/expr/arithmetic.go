@@ -73,7 +73,7 @@ func checkTimestamp(operand value.Value) *fault.Fault {
 	return fault.New(fault.InvalidValue, "%.80s is not a timestamp", operand).WithHelp(`write an RFC 3339 time with an offset, such as "2030-01-01T00:00:00Z"`)
 }
 
-// localTime reads a time that has no offset. One that has would end in two, and so be no timestamp.
+// localTime reads a time that has no offset. It appends one, so a text that has its own offset fails to parse.
 func localTime(x []value.Value) value.Value {
 	if len(x[0].Text()) > len(time.RFC3339Nano) { // joining would copy it
 		return value.Value{}

@@ -27,7 +27,7 @@ var powersOfTen = func() (powers [maxPlaces + 1]int64) {
 	return powers
 }()
 
-// A float keeps any digits below this, and dividing them by a power of ten rounds correctly.
+// A float holds any integer below this exactly, and dividing that by a power of ten rounds correctly.
 const shortDigits = 1e15
 
 // decimalOf reports false unless v is a number that arithmetic takes.

@@ -149,7 +149,7 @@ func (f *Func) apply(env *Env, operands []value.Value) (result value.Value) {
 	default:
 		result = f.build(env.memory(), operands)
 	}
-	if result.Kind() == value.Float { // marking a list would declare the fractions that it was given
+	if result.Kind() == value.Float { // only a number is marked, since marking a list would mark undeclared fractions inside it
 		return result.AsDeclared()
 	}
 	return result

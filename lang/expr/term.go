@@ -119,7 +119,7 @@ func (env *Env) call(c *Call) value.Value {
 	operands := env.stack[base:]
 	env.stack = env.stack[:base]
 	result := env.applyCall(c, operands)
-	for i := 0; i < len(operands); i++ { // clear would make a call
+	for i := 0; i < len(operands); i++ { // faster than clear, which makes a call
 		operands[i] = value.Value{}
 	}
 	return result

@@ -43,7 +43,7 @@ func Compare(a, b Value) int {
 	}
 	switch {
 	case a.kind == Float || b.kind == Float:
-		// Exact: a Float lies where float64 still tells integers apart, or beyond them all.
+		// This comparison is exact, because a Float is either below 2^53 in size or beyond every int64.
 		return cmp.Compare(a.Float(), b.Float())
 	case a.kind == String:
 		return strings.Compare(a.Text(), b.Text())

@@ -15,6 +15,8 @@ const (
 )
 
 // Wording is what an adapter adds to a refusal's message. All of it is optional.
+//
+// It is exported only for ctrlc's own adapters, and may change in any release.
 type Wording struct {
 	// Headline and Advice replace the first line and the second.
 	Headline, Advice string

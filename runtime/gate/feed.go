@@ -19,6 +19,8 @@ const (
 // Feed hands each new event of the log to one of the processes that share a store. Its place
 // is kept in the store, so an event may be handed out again after a crash, but is never missed.
 // It is not safe for concurrent use.
+//
+// It is exported only for package webhook, and may change in any release.
 type Feed struct {
 	operator     *Operator
 	name, holder string

@@ -17,6 +17,11 @@
 //
 // Anything that goes wrong, with the store, the log or a plug-in, denies. [Reason]
 // gives the stable code of a [Refusal].
+//
+// Some names are exported only for ctrlc's own packages, and may change in any release:
+// [Scratch], [Machine], [Runner], [Feed], [InspectedStore] and [Wording], the functions that
+// make them, and the types that only they use. Other programs should use packages replay,
+// remote, httpapi and webhook.
 package gate
 
 import (

@@ -12,7 +12,10 @@ import (
 )
 
 // Machine is the part of a gate that must be where the tools run, when the rest is on a server.
-// It follows a call's links and reads its scripts with the code that a [Host] uses, and decides nothing.
+// It follows a call's links and reads its scripts with the code that a [Host] uses, and decides
+// nothing.
+//
+// It is exported only for package remote, and may change in any release.
 type Machine struct {
 	host *Host // it has no store and no key
 }
@@ -114,7 +117,10 @@ func (p *proposal) describe(directories []string) PartReport {
 	return part
 }
 
-// ResultData returns, as JSON data, what facts would see of a [Func]'s result. It is nil if they would see nothing.
+// ResultData returns, as JSON data, what facts would see of a [Func]'s result. It is nil if they would see
+// nothing.
+//
+// It is exported only for package remote, and may change in any release.
 func ResultData(result any) any {
 	v, _ := recovering(func() (value.Value, error) { return resultOf(result), nil })
 	return v.Interface()

@@ -13,8 +13,10 @@ import (
 // WorkspaceFact is the "given: call" fact that holds the project's directory. It is the only one that a [Runner] may give.
 const WorkspaceFact = "workspace"
 
-// MachineReport is what a call's paths and scripts mean on the machine that will run it. The
-// gate decides on it in place of its own disk.
+// MachineReport is what a call's paths and scripts mean on the machine that will run it. The gate decides
+// on it in place of its own disk.
+//
+// It is exported only for packages remote and httpapi, and may change in any release.
 type MachineReport struct {
 	// Bundle is the digest of the policy, which says what had to be looked up.
 	Bundle string `json:"bundle"`

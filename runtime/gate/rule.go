@@ -14,8 +14,10 @@ import (
 const maxConditionShown = 400
 
 // DescribeRule says when the rule that a decision's reason names, such as "rule[2]", applies.
-// Of a condition with several alternatives, it gives those that fit the arguments. For any
-// other reason it returns "".
+// Of a condition with several alternatives, it gives those that fit the arguments. For any other reason it
+// returns "".
+//
+// It is exported only for package hook, and may change in any release.
 func DescribeRule(p *lang.Program, request runtime.Request, reason string) string {
 	arguments, err := value.Of(request.Arguments)
 	if err != nil {

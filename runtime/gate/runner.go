@@ -17,6 +17,8 @@ import (
 //   - A fact that it gives is unknown outside the conversations that gave the same value.
 //
 // The log marks its outcomes as self-reported. No path of its calls is looked up on this machine.
+//
+// It is exported only for package httpapi, and may change in any release.
 type Runner struct {
 	hook  *Hook
 	who   Principal

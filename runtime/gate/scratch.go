@@ -12,6 +12,8 @@ import (
 // Scratch is a gate that shows what a policy would do with a series of calls. It has the rules
 // of any other gate, but runs no tool, keeps no log and forgets everything when it is closed.
 // Approvals and acknowledgements are taken as given. It is safe for concurrent use.
+//
+// It is exported only for package replay, and may change in any release.
 type Scratch struct{ host *Host }
 
 // OpenScratch opens a gate on a new store in memory. It needs only [Config.Bundle], and does

@@ -23,6 +23,8 @@ type StoreInfo struct {
 var ErrNoStore = errors.New("no store has been made there")
 
 // InspectedStore is an open store that has no gate yet. Call either Open or Close, once.
+//
+// It is exported only for the ctrlc command, and may change in any release.
 type InspectedStore struct {
 	StoreInfo
 	location string

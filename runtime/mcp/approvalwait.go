@@ -71,7 +71,7 @@ func (c *call) getApproval(ctx context.Context, required *gate.Refusal, deadline
 func (c *call) waitForAnswer(ctx context.Context, required *gate.Refusal, w gate.Wording) error {
 	for ctx.Err() == nil {
 		if token := c.meta["progressToken"]; token != nil && c.session != nil {
-			_ = c.session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ // a client that has gone needs none
+			_ = c.session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ // fails only if the client has gone
 				ProgressToken: token, Progress: c.progressSent, Message: required.Message(w),
 			})
 			c.progressSent++

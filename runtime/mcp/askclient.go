@@ -39,7 +39,7 @@ func (c *call) mayAskClient(ctx context.Context) bool {
 	if c.gateway.config.AskClient == nil || clientKindOf(ctx) != stdioClient || c.session == nil {
 		return false
 	}
-	// A client that names no mode has forms.
+	// A client that names no mode of elicitation supports forms.
 	if c.version >= wire.Stateless {
 		offers, _ := c.meta[sdk.MetaKeyClientCapabilities].(map[string]any)
 		modes, ok := offers["elicitation"].(map[string]any)
@@ -65,7 +65,7 @@ func (c *call) askClient(ctx context.Context, required *gate.Refusal) (question 
 	if gate.Reason(err) == gate.ApprovalClosed { // it has just been answered elsewhere, or has expired
 		return nil, c.gateway.config.Gate.Wait(ctx, c.who, required.Approval)
 	} else if err != nil {
-		if reason := gate.Reason(err); reason == "" || reason == gate.NotAnApprover { // others may name hosts and paths
+		if reason := gate.Reason(err); reason == "" || reason == gate.NotAnApprover { // other errors may name hosts and paths
 			required.Err = fmt.Errorf("the client was not asked: %w", err)
 		}
 		return nil, required

@@ -43,7 +43,7 @@ type backend struct {
 	loggedOut atomic.Bool             // it failed for want of a login
 
 	firstCall      sync.Once
-	handshakeFirst atomic.Bool // see [call.matchGeneration]
+	handshakeFirst atomic.Bool // see [call.matchHandshake]
 
 	roots *serverRoots
 	calls *activeCalls
@@ -62,8 +62,8 @@ func (g *Gateway) newBackend(s *server, v *view) *backend {
 	return b
 }
 
-// endsGateway reports whether the gateway ends with this process. It does if it stands in
-// for just that one, so that the client sees what it would see without a gateway.
+// endsGateway reports whether the gateway ends with this process. It does if that is its only server, so
+// that the client sees what it would see without a gateway.
 func (b *backend) endsGateway() bool { return b.listedPrefix == "" && b.view == nil && b.isChild() }
 
 // close stops the process, or ends the session.
@@ -200,7 +200,7 @@ func (b *backend) watch() {
 		}
 		if wasDown && b.isChild() && !b.endsGateway() {
 			b.listing <- struct{}{}
-			if b.conn == nil || b.conn.Err() != nil || isHung && b.down.Load() { // a process that answers keeps its memory
+			if b.conn == nil || b.conn.Err() != nil || isHung && b.down.Load() { // a working process is not restarted, since it would lose its state
 				b.disconnect()
 			}
 			<-b.listing

@@ -19,8 +19,8 @@ import (
 	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/wire"
 )
 
-// call is one decided request on its way through the gate. [view.newCall] makes one, its
-// maker says what it is, and [call.do] decides it, sends it and holds its result.
+// call is one decided request on its way through the gate. [view.newCall] makes one, the method's handler
+// fills in the action, and [call.do] decides it, sends it and holds its result.
 type call struct {
 	gateway   *Gateway
 	view      *view
@@ -36,7 +36,7 @@ type call struct {
 
 	clientRequest sdk.Request // nil for a call that the server or the gateway began
 
-	// The maker sets these.
+	// The method's handler sets these.
 	action         string
 	arguments      []byte // JSON, as it was written
 	inputResponses sdk.InputResponseMap
@@ -55,11 +55,11 @@ type call struct {
 
 	inputOffers wire.Object           // what the server may ask of the client
 	exchange    *exchange             // nil unless the call may outlive its request
-	running     context.Context       // the gate's, while it runs
+	running     context.Context       // the context that the gate gave to run
 	inputError  atomic.Pointer[error] // why the server's question was refused
 
 	roots          roots
-	asksRootsLater bool     // only if the server does
+	asksRootsLater bool     // the client is asked for roots only if the server wants them
 	backend        *backend // nil until the call needs one
 	release        func()
 
@@ -79,7 +79,7 @@ type call struct {
 // or with the client's answers. Each repetition is a round.
 const (
 	maxRounds  = 32
-	roundDelay = 10 * time.Millisecond // times the rounds so far
+	roundDelay = 10 * time.Millisecond // multiplied by the number of rounds so far
 )
 
 var (
@@ -186,7 +186,7 @@ func (c *call) prepare(ctx context.Context, request runtime.Request, wasWaiting 
 	if c.backend, c.release = b, release; wasWaiting {
 		b.toolsChanged() // listing them shows whether the server is still there
 	}
-	b.firstCall.Do(c.matchGeneration)
+	b.firstCall.Do(c.matchHandshake)
 	listed, options, reason := c.find(ctx)
 	if reason == "" {
 		reason = b.giveRoots(ctx, listed.conn, c.roots, func() bool { return denial() == nil })
@@ -292,7 +292,7 @@ func (c *call) send(ctx context.Context, op gate.Operation) (_ wire.Object, reas
 		defer b.roots.leave(c.roots)
 	}
 	if c.notifier == nil {
-		c.view.shownCatalog(c.server) // which stays as it is now while the result is held
+		c.view.shownCatalog(c.server) // records the list that the client keeps seeing while the result is held
 		c.notifier = &notifier{
 			ctx: c.clientCtx, session: c.session, token: c.meta["progressToken"], offset: c.progressSent,
 			task: c.who.Task, held: c.held, running: ctx, exchange: c.exchange,
@@ -312,8 +312,8 @@ func (c *call) send(ctx context.Context, op gate.Operation) (_ wire.Object, reas
 	return result, "", err
 }
 
-// complete repeats a call for as long as the server asks for its state or for input that it
-// may have. A server with a handshake knows no rounds, and would run the tool for each.
+// complete repeats a call while the server asks for that, up to maxRounds times. It never repeats one to a
+// server with a handshake, which would run the tool again.
 func (c *call) complete(ctx context.Context, conn *upstream.Conn, request upstream.Request) (wire.Object, error) {
 	first := request.Params
 	result, err := conn.Call(ctx, request)

@@ -9,6 +9,6 @@
 // policy might allow. For a call that the gate permits, it sends the decided arguments in a
 // request of its own. Any other call gets an error result, with its reason under [RefusalKey].
 //
-// The server can ask for the client's roots. Its other requests to the client are refused,
-// and so are the client's requests for resources and prompts.
+// A server can ask for the client's roots. Resources, prompts, sampling and elicitation are decided like
+// calls, and are off unless the policy declares their actions.
 package mcp

@@ -32,8 +32,8 @@ var (
 )
 
 // exchange is a call that may outlive the request that began it, because its client must come
-// back with an answer or polls it as an MCP task. It stays one execution. The client holds only
-// a random name for it, so there is nothing to forge, and a server's own state never leaves.
+// back with an answer or polls it as an MCP task. The gate sees one execution. The client gets only a random
+// name for it, so it can forge nothing and never sees the server's own state.
 type exchange struct {
 	view    *view
 	version string
@@ -205,7 +205,8 @@ func (e *exchange) inputRequests() (requests wire.Object) {
 	return requests
 }
 
-// expect announces questions that are on their way. Call done once for each. e may be nil.
+// expect counts questions that are still being decided, so that they reach the client together. Call done
+// once for each. e may be nil.
 func (e *exchange) expect(questions int) (done func()) {
 	if e == nil {
 		return func() {}
@@ -254,7 +255,7 @@ func (e *exchange) settle(key string, text []byte) bool {
 	return true
 }
 
-// answerMembers has a member that shows which request a result is for.
+// answerMembers names, for each method, a member that its result must have.
 var answerMembers = map[string]string{wire.Sampling: "role", wire.Elicitation: "action", rootsMethod: "roots"}
 
 func (e *exchange) finish(result wire.Object, err error) {

@@ -136,7 +136,7 @@ func (v *view) feedOf(ctx context.Context, who gate.Principal, session *sdk.Serv
 			case <-f.wake:
 			}
 			for _, n := range v.takeNotices(f) {
-				_, _ = v.sendRaw(v.gateway.lifetime, session, "notifications/"+n.name, n.params()) // a client that does not listen needs none
+				_, _ = v.sendRaw(v.gateway.lifetime, session, "notifications/"+n.name, n.params()) // fails only if the client is not listening
 			}
 		}
 	}()
@@ -175,7 +175,7 @@ func (b *backend) notice(method string, params wire.Object) {
 			v.noteListChange(b.server, kind.capability)
 			return
 		}
-		for _, v := range b.gateway.allViews() { // any of which may have had its list from here
+		for _, v := range b.gateway.allViews() { // any view may have got its list from this backend
 			v.noteListChange(b.server, kind.capability)
 		}
 	}
@@ -203,7 +203,7 @@ func (v *view) noteListChange(s *server, capability string) {
 	}
 }
 
-// announceLists tells the feeds of lists that may have changed: by the server's word, with a
+// announceLists tells the feeds of lists that may have changed: because the server said so, after a
 // restart or a reload, or because the principal has lost or gained the action.
 func (v *view) announceLists(ctx context.Context, who gate.Principal) {
 	g := v.gateway

@@ -48,7 +48,8 @@ func (b *backend) ask(ctx context.Context, ask upstream.Ask) (wire.Object, *json
 			return nil, errNotPassedOn
 		}
 	}
-	// A question ends with the call that carries it. It may have been for another, which then takes it over.
+	// A question is cancelled when the call that it was assigned to ends. It may belong to another call, so it
+	// is then assigned again.
 	for _, c := range calls {
 		if c.running.Err() != nil {
 			continue
@@ -62,7 +63,7 @@ func (b *backend) ask(ctx context.Context, ask upstream.Ask) (wire.Object, *json
 
 func (b *backend) askDuring(ctx context.Context, c *call, ask upstream.Ask) (wire.Object, *jsonrpc.Error) {
 	params, err := wire.ParseObject(ask.Params)
-	if err != nil || !c.takes(ask.Method, params) {
+	if err != nil || !c.canAsk(ask.Method, params) {
 		return nil, errNotPassedOn
 	}
 	sources := []context.Context{c.running}
@@ -88,9 +89,9 @@ func (b *backend) askDuring(ctx context.Context, c *call, ask upstream.Ask) (wir
 	return answer, nil
 }
 
-// matchGeneration starts a server again, before its first call, if it was greeted without a
-// handshake and that call's client has one. Many servers can ask for input only in the older way.
-func (c *call) matchGeneration() {
+// matchHandshake restarts a server before its first call, and greets it with a handshake, if it had none
+// and that call's client uses one. Many servers can ask for input only after a handshake.
+func (c *call) matchHandshake() {
 	b := c.backend
 	if c.version >= wire.Stateless || c.inputOffers == nil || !b.isChild() || c.gateway.config.handshakeFirst {
 		return
@@ -101,15 +102,15 @@ func (c *call) matchGeneration() {
 	}
 }
 
-// takes reports whether the policy declares a server's request, and the client can answer it.
-func (c *call) takes(method string, params wire.Object) bool {
+// canAsk reports whether the policy declares a server's request, and the client can answer it.
+func (c *call) canAsk(method string, params wire.Object) bool {
 	switch offers := c.inputOffers; method {
 	case rootsMethod:
 		return c.asksRootsLater || c.roots.declared && c.roots.list != ""
 	case wire.Sampling:
 		return offers.Has("sampling") && (!params.Has("tools") && !params.Has("toolChoice") || offers.Has("sampling", "tools"))
 	case wire.Elicitation:
-		mode := cmp.Or(params.Text("mode"), "form") // a client that names no mode has forms
+		mode := cmp.Or(params.Text("mode"), "form") // the protocol's default
 		return offers.Has("elicitation", mode) || mode == "form" && string(offers.Get("elicitation")) == "{}"
 	}
 	return false
@@ -122,7 +123,7 @@ func (c *call) answerAll(ctx context.Context, requests wire.Object) (wire.Object
 		request, _ := wire.ParseObject(m.Value)
 		params, err := wire.ParseObject(request.Get("params"))
 		questions[i] = question{m.Key, request.Text("method"), params}
-		if i == upstream.MaxAsks || err != nil && request.Has("params") || !c.takes(questions[i].method, params) {
+		if i == upstream.MaxAsks || err != nil && request.Has("params") || !c.canAsk(questions[i].method, params) {
 			return nil, errNotPassedOn
 		}
 	}
@@ -299,7 +300,7 @@ func (c *call) answerRoots(ctx context.Context, q question) (wire.Object, error)
 func (c *call) passError(ctx context.Context, failure *jsonrpc.Error) *jsonrpc.Error {
 	data, _ := wire.ParseObject(failure.Data)
 	if failure.Code == sdk.CodeMissingRequiredClientCapabilities {
-		// The client is sent to get only what the gateway would then pass on.
+		// The client is told to add only the capabilities that the gateway would pass on.
 		required, _ := wire.ParseObject(data.Get("requiredCapabilities"))
 		isOff := func(m wire.Member) bool {
 			return (m.Key == lang.MCPSampling || m.Key == lang.MCPElicitation) && !c.policy.decides(c.server, m.Key)
@@ -315,7 +316,7 @@ func (c *call) passError(ctx context.Context, failure *jsonrpc.Error) *jsonrpc.E
 	}
 	var shown [][]byte
 	for _, params := range asked {
-		if params.Text("mode") != "url" || !c.takes(wire.Elicitation, params) {
+		if params.Text("mode") != "url" || !c.canAsk(wire.Elicitation, params) {
 			return nil
 		}
 		_, err := c.decideQuestion(ctx, question{"url", wire.Elicitation, params}, []context.Context{ctx}, func(_ context.Context, q question) (wire.Object, error) {

@@ -13,7 +13,7 @@ import (
 	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/wire"
 )
 
-// listWait is how long a list waits for one of several servers. It then has what that one last gave.
+// listWait is how long a list waits for one of several servers. After that it uses that server's last answer.
 const listWait = 10 * time.Second
 
 // listKind is one of the lists other than that of tools.

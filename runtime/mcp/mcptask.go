@@ -113,7 +113,7 @@ func (e *exchange) becomeTask() bool {
 	}
 	e.update(func() {
 		e.task.id, e.task.created = id, time.Now()
-		if e.recipient.ctx = nil; e.version < wire.Stateless { // whose progress token lasts as long as the task
+		if e.recipient.ctx = nil; e.version < wire.Stateless { // in these versions the progress token lasts as long as the task
 			e.recipient.ctx = e.view.gateway.lifetime
 		}
 	})

@@ -23,7 +23,7 @@ type notifier struct {
 	token   any     // the client's, for progress
 	offset  float64 // added to the server's progress, which must go on rising after the gateway's own
 	task    string
-	held    bool // the call may narrow its task, so nothing is sent until it has
+	held    bool // the result may narrow the task, so nothing is sent until the gate releases it
 	sending sync.WaitGroup
 
 	running  context.Context // the gate's
@@ -80,7 +80,7 @@ func (n *notifier) flush() {
 		message := n.queue[0]
 		n.queue, n.size = n.queue[1:], n.size-message.size
 		n.mu.Unlock()
-		_ = n.send(message) // a client that has gone needs none
+		_ = n.send(message) // fails only if the client has gone
 	}
 }
 

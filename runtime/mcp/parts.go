@@ -2,12 +2,10 @@ package mcp
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/runtime"
@@ -72,7 +70,7 @@ func (c *call) dryRun(ctx context.Context) *gate.Refusal {
 
 func isDenial(r *gate.Refusal) bool { return r != nil && r.Reason != gate.ApprovalRequired }
 
-// asError reports a refusal as a JSON-RPC error, and keeps a server's own error from passing for one.
+// asError reports a refusal as a JSON-RPC error, and keeps a server's own error from looking like a refusal.
 func (g *Gateway) asError(err error) *jsonrpc.Error {
 	if refusal, ok := errors.AsType[*gate.Refusal](err); ok {
 		text, details := g.describeRefusal(refusal)
@@ -93,110 +91,4 @@ func withoutCaching(result wire.Object, version string) wire.Object {
 		return result
 	}
 	return result.With("ttlMs", []byte("0")).With("cacheScope", []byte(`"private"`))
-}
-
-// addCapabilities adds to a greeting's result what the policy declares and a server has. A
-// server that is not ready is taken to have it, since a client asks only once.
-func (v *view) addCapabilities(result sdk.Result, version string) sdk.Result {
-	g := v.gateway
-	has := func(servers []*server, path ...string) bool {
-		return slices.ContainsFunc(servers, func(s *server) bool {
-			c := s.first.catalog.Load()
-			return c == nil || c.conn.Has(path...)
-		})
-	}
-	var more wire.Object
-	resources, prompts := g.serversWith(lang.MCPResource), g.serversWith(lang.MCPPrompt)
-	if has(resources, "resources", "subscribe") {
-		more = more.With("resources", []byte(`{"listChanged":true,"subscribe":true}`))
-	} else if has(resources, "resources") {
-		more = more.With("resources", []byte(`{"listChanged":true}`))
-	}
-	if has(prompts, "prompts") {
-		more = more.With("prompts", []byte(`{"listChanged":true}`))
-	}
-	if has(slices.Concat(resources, prompts), "completions") {
-		more = more.With("completions", []byte("{}"))
-	}
-	if hasTasks := g.hasMCPTasks(); hasTasks && version < wire.Stateless {
-		more = more.With("tasks", []byte(`{"list":{},"cancel":{},"requests":{"tools":{"call":{}}}}`))
-	} else if hasTasks {
-		more = more.With("extensions", tasksExtension)
-	}
-	if more == nil {
-		return result
-	}
-	text, _ := json.Marshal(result) // the SDK's own, which has no place for tasks
-	greeting, _ := wire.ParseObject(text)
-	capabilities, _ := wire.ParseObject(greeting.Get("capabilities"))
-	return &rawResult{json: g.resultIn(version, greeting.With("capabilities", append(capabilities, more...).JSON())).JSON()}
-}
-
-// inputFeatures are the parts that a client may offer to a server, with their options.
-var inputFeatures = []struct {
-	part    string
-	options []string
-}{{lang.MCPSampling, []string{"context", "tools"}}, {lang.MCPElicitation, []string{"form", "url"}}}
-
-// anyClient is what a server with a handshake is told if the gateway has no one client.
-var anyClient = wire.Object{{Key: lang.MCPSampling, Value: []byte("{}")}, {Key: lang.MCPElicitation, Value: []byte(`{"form":{},"url":{}}`)}}
-
-// inputOffers returns those of a client's capabilities that the policy declares for a server, or nil.
-func (p *policy) inputOffers(s *server, client wire.Object) (offers wire.Object) {
-	for _, f := range inputFeatures {
-		if client.Has(f.part) && p.decides(s, f.part) {
-			var options wire.Object
-			for _, option := range f.options {
-				if client.Has(f.part, option) {
-					options = options.With(option, []byte("{}"))
-				}
-			}
-			offers = offers.With(f.part, options.JSON())
-		}
-	}
-	return offers
-}
-
-// capabilities returns those that the call's client has declared.
-func (c *call) capabilities() wire.Object {
-	declared := c.meta[sdk.MetaKeyClientCapabilities]
-	if c.version < wire.Stateless {
-		greeting := c.session.InitializeParams()
-		if greeting == nil {
-			return nil
-		}
-		declared = greeting.Capabilities
-	}
-	text, _ := json.Marshal(declared) // it was read from JSON
-	capabilities, _ := wire.ParseObject(text)
-	return capabilities
-}
-
-type paramsKey struct{}
-
-// paramsOf returns a request's parameters as they were written. The SDK's types round
-// numbers, and lack some members.
-func paramsOf(r sdk.Request) (params wire.Object) {
-	if extra := r.GetExtra(); extra != nil && extra.TokenInfo != nil {
-		params, _ = extra.TokenInfo.Extra["params"].(wire.Object)
-	}
-	return params
-}
-
-// rawParams are parameters that the SDK writes as they stand.
-type rawParams struct {
-	sdk.ParamsBase
-	json []byte
-}
-
-func (p *rawParams) MarshalJSON() ([]byte, error) { return p.json, nil }
-
-// sendRaw sends a request or a notification to a client with a handshake.
-func (v *view) sendRaw(ctx context.Context, session *sdk.ServerSession, method string, params wire.Object) (wire.Object, error) {
-	result, err := v.sendToClient(ctx, method, &sdk.ServerRequest[*rawParams]{Session: session, Params: &rawParams{json: params.JSON()}})
-	if err != nil || result == nil {
-		return nil, err
-	}
-	text, _ := json.Marshal(result) // it was read from JSON
-	return wire.ParseObject(text)
 }

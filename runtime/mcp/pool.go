@@ -16,7 +16,7 @@ const (
 
 	// principalShare is the divisor that gives the part of the pool that one principal may have.
 	principalShare = 8
-	// minIdle is how long a backend is safe from other principals when the pool is full.
+	// minIdle is how long a backend must be idle before a full pool stops it for another principal.
 	minIdle = time.Minute
 )
 
@@ -99,8 +99,8 @@ func (v *view) acquire(ctx context.Context, s *server) (_ *backend, release func
 	}, nil
 }
 
-// makeRoom returns the backend that must go, if any, before a view gets another. That is
-// the one that has been idle longest, and the principal's own if it has its whole share.
+// makeRoom returns the backend to stop, if any, before a view gets another. That is the one that has been
+// idle longest. A principal that has used up its share loses one of its own.
 func (p *pool) makeRoom(key viewKey) (replaced *backend, ok bool) {
 	isOwn := func(b *backend) bool { return b.view.key.agent == key.agent && b.view.key.user == key.user }
 	owned := 0

@@ -38,7 +38,7 @@ func (g *Gateway) resultIn(version string, result wire.Object) wire.Object {
 	if version < wire.Stateless {
 		return result.Without("resultType")
 	}
-	if result.Get("resultType") == nil { // a server's result has no other type by now
+	if result.Get("resultType") == nil { // call.accept has refused every type but "complete"
 		result = result.With("resultType", []byte(`"complete"`))
 	}
 	text := result.Get("_meta")

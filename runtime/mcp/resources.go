@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// maxLinks is how many of the URIs in its results a view remembers the server of.
+	// maxLinks is how many links a view remembers, each with the server whose result had it.
 	maxLinks = 1024
 	maxURI   = 8192
 )

@@ -36,7 +36,7 @@ type serverRoots struct {
 	delivered        roots     // what it last got on this connection
 	applied          string    // the list that it has had time to act on
 	hasAsked         bool      // on any connection
-	asksOutsideCalls bool      // and so it remembers the answer
+	asksOutsideCalls bool      // it has asked between calls, so it remembers the answer
 
 	running map[string]int // the number of calls under way with each list
 	hadCall bool

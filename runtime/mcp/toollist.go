@@ -12,8 +12,8 @@ import (
 	"github.com/ctrlc-policy/ctrlc/runtime/mcp/internal/wire"
 )
 
-// refreshWait is how long a list waits for one of several servers. It then has that
-// server's last known tools, and the client is told if they turn out to have changed.
+// refreshWait is how long a list waits for one of several servers. After that it uses that server's last
+// known tools, and the client is told if they turn out to have changed.
 const refreshWait = 2 * time.Second
 
 func (v *view) listTools(ctx context.Context, r *sdk.ListToolsRequest) (wire.Object, error) {
@@ -48,8 +48,8 @@ func (v *view) listTools(ctx context.Context, r *sdk.ListToolsRequest) (wire.Obj
 	return result, nil
 }
 
-// refresh lists the tools of each server again, if they may have changed. It fails only if
-// the gateway stands in for one server, and that fails.
+// refresh lists the tools of each server again, if they may have changed. It fails only if the gateway has
+// a single server, and that fails.
 func (v *view) refresh(ctx context.Context) (ok bool) {
 	g := v.gateway
 	if !g.config.hasNamedServers() {
@@ -80,7 +80,7 @@ func (v *view) refreshServer(ctx context.Context, s *server) (ok bool) {
 		return false
 	}
 	defer release()
-	if _, err = b.tools(ctx); err != nil && !b.needsLogin(err) { // with a list, the client will be told of a login
+	if _, err = b.tools(ctx); err != nil && !b.needsLogin(err) { // a client that gets a list is notified when a login adds tools
 		b.warn("%v", err)
 		return false
 	}

@@ -18,7 +18,7 @@ type watch struct {
 	server  *server
 	uri     string
 	stop    context.CancelFunc
-	updated bool // and the client has not been told
+	updated bool // it has changed, and the client has not been told
 }
 
 // subscribe answers resources/subscribe.

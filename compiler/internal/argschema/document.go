@@ -29,7 +29,7 @@ type document struct {
 	entries         map[string]tree.Entry // of all that may be schemas, by location
 	mistakes        map[string][]mistake  // by the location of the schema that has them
 	ids, references int
-	// searches has what makes the library go through all the schemas in the document.
+	// searches has the locations that the library finds only by searching the whole document.
 	searches map[string]bool
 }
 

@@ -24,7 +24,7 @@ type choice struct {
 // makeExclusive makes a union of alternatives mean what its oneOfs do. Most often no
 // value can fit two of them, and nothing changes. Otherwise each gets a "not" of the others.
 func (w *lowering) makeExclusive(alternatives []alternative) {
-	if w.sketchDepth > 0 || !w.isLazy && w.areExclusive(alternatives) { // which cannot look through references
+	if w.sketchDepth > 0 || !w.isLazy && w.areExclusive(alternatives) { // areExclusive cannot follow references
 		return
 	}
 	for i := range alternatives {

@@ -7,9 +7,9 @@ import (
 	"github.com/ctrlc-policy/ctrlc/compiler/internal/tree"
 )
 
-// A tool's schema may grow by these, and maxGrowth if it is not recursive, before its
-// deepest references are left to the tool. A recursive one gets less, since it has to be
-// cut somewhere, and each further definition would double its size.
+// A tool's schema may grow by these amounts, and by maxGrowth if it is not recursive. Past that, its
+// deepest references are left for the tool to check. A recursive one gets less, since it has to be cut
+// somewhere, and each further definition would double its size.
 const (
 	recursiveGrowth = 4
 	toolAllowance   = 2000 * partCost

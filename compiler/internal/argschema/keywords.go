@@ -60,7 +60,7 @@ func (a Author) enforces(keyword string) bool {
 	return how == enforced || how == enforcedInPolicy && a == Policy
 }
 
-// takesAsUnset knows the ways in which servers write "not set" against the meta-schema.
+// takesAsUnset reports whether a value that the meta-schema refuses is a server's way of writing "not set".
 func (a Author) takesAsUnset(e tree.Entry) bool {
 	name := e.Key.Text
 	return a == Tool && (e.Value.Kind == tree.Null && name != "const" ||

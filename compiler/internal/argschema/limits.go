@@ -45,8 +45,8 @@ func (w *lowering) bound(b *branch, n *tree.Node, e tree.Entry) {
 		v, isInexact = largeBound(e.Value)
 	}
 	switch {
-	case isInexact && !v.IsLarge() && isOutward(v, sign): // every integer is within it
-	case math.Abs(v.Float()) == math.MaxFloat64 && isOutward(v, sign): // every number is
+	case isInexact && !v.IsLarge() && isOutward(v, sign): // the bound excludes no integer
+	case math.Abs(v.Float()) == math.MaxFloat64 && isOutward(v, sign): // the bound excludes no number
 	case isInexact || e.Key.Text == flag || isTrue(n.Get(flag)):
 		*exclusive = v
 	default:

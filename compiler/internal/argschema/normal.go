@@ -68,7 +68,7 @@ func (w *lowering) alternatives(s *schema, open bool) (alternatives []alternativ
 			alternatives = append(alternatives, alternative{t, b.choices})
 		default:
 			var tests []argtype.Type
-			if hasRefs { // which cannot test the values yet, so each request is tested
+			if hasRefs { // the values cannot be tested against a reference yet, so each request is
 				tests, t = []argtype.Type{t}, argtype.Type{Kind: w.wide(b.Kind)}
 			}
 			for _, listed := range byKind(w.enumValues(b, t), t.Kind) {

@@ -18,7 +18,7 @@ import (
 type schema struct {
 	branches []branch
 	defaults []*tree.Node
-	// at is set where someone wrote this schema and meant some value to fit.
+	// at is where the schema is written. It is set only if it would be a mistake for no value to fit.
 	at tree.Entry
 
 	// later has the parts of a schema that is not read yet, and source is set in such a part.

@@ -93,7 +93,7 @@ func (w *lowering) sorted(types []argtype.Type) []argtype.Type {
 		}
 	}
 	slices.SortStableFunc(list, func(a, b keyed) int {
-		// Any wraps round to come last, so that a declared number is seen as one.
+		// Subtracting one makes Any, which is zero, sort last, so that a declared number is seen as one.
 		kind := w.kindOf(a.Type)
 		if order := cmp.Compare(kind-1, w.kindOf(b.Type)-1); order != 0 || anyDefault && (kind == argtype.Any || kind >= argtype.Array) {
 			return order

@@ -22,7 +22,8 @@ const (
 	listOrObject // it has no type, and the agent does not choose it
 )
 
-// question is a part of the arguments that is taken for a list unless it is declared an object.
+// question is a part of the arguments whose type is needed: it is treated as a list unless it is declared
+// an object.
 type question struct {
 	term   expr.Term
 	ranges []expr.Term
@@ -68,8 +69,8 @@ func (q question) isObject(facts argtype.Facts, types ArgumentTypes) (isObject b
 	return isObject
 }
 
-// DependsOn reports whether an expression that was compiled without [Scope.Args] would be
-// another with these types.
+// DependsOn reports whether an expression that was compiled without [Scope.Args] would compile differently
+// with these types.
 func (c *Compiled) DependsOn(types ArgumentTypes) bool {
 	return slices.ContainsFunc(c.questions, func(q question) bool { return q.isObject(c.scope.Facts, types) })
 }

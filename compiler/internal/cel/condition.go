@@ -55,7 +55,7 @@ func (l *lowering) spend(n int) bool {
 	return l.room >= 0
 }
 
-// never also replaces a test that has an error.
+// never is the condition that is always false. It also replaces a test that has an error.
 var never = expr.Expr{Op: expr.Never}
 
 func truthValue(holds bool) expr.Expr {

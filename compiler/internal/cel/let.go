@@ -14,7 +14,7 @@ import (
 )
 
 // Lets are named expressions. Where another expression uses a name, it is lowered as if the named
-// one stood there in brackets, out of sight of the variables of any macro around it.
+// one stood there in brackets, except that it cannot see the variables of a macro around it.
 type Lets struct {
 	byName map[string]*let
 	names  []string // sorted
@@ -62,7 +62,7 @@ func NewLets(texts map[string]string, facts argtype.Facts) (*Lets, []Problem) {
 	return scope.Lets, d.problems
 }
 
-// named returns a let, or nil. There need not be any Lets.
+// named returns a let, or nil. The receiver may be nil.
 func (lets *Lets) named(name string) *let {
 	if lets == nil {
 		return nil

@@ -125,7 +125,7 @@ func (l *lowering) bind(p loop, index, element operand, size int) (end func()) {
 	return l.enter(source, append(slices.Clip(outer), binding{p.IterVar2(), second}, binding{p.IterVar(), first}))
 }
 
-// enter goes on in another expression, or with other variables, until the result is called.
+// enter switches to another expression, or to other variables, and returns the function that switches back.
 func (l *lowering) enter(source *parsed, bindings []binding) (leave func()) {
 	outerSource, outerBindings := l.parsed, l.bindings
 	l.parsed, l.bindings = source, bindings

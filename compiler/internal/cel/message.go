@@ -25,7 +25,7 @@ func tooDeep() *fault.Fault {
 	return tooLarge("the expression is nested more than %d levels deep", expr.MaxDepth)
 }
 
-// unsupported refuses a construct. Name it in the singular.
+// unsupported refuses a construct. Give the construct's name in the singular.
 func unsupported(construct, help string) *fault.Fault {
 	return fault.New(fault.UnsupportedExpression, "%s is not supported in a condition", construct).WithHelp("%s", help)
 }

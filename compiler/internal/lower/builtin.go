@@ -9,7 +9,8 @@ import (
 
 // builtinTypes gives their types to the actions that have a built-in name and no other type.
 // Policies also use such names for tools, as in mcp.github.prompt beside mcp.github.search.
-// Those keep their meaning and their digest. The types of a coding agent's actions are only checked against.
+// Those keep their meaning and their digest. Conditions are checked against the types of a coding agent's
+// actions, but those types are not put in the bundle.
 func (l *Lowered) builtinTypes(actions map[string]definition[source.Action], catalogs catalogs) {
 	parent := func(name string) string { return name[:max(0, strings.LastIndexByte(name, '.'))] }
 	hasTools := map[string]bool{}

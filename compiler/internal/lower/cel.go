@@ -78,7 +78,7 @@ func (l *Lowered) compileCEL(documents []*Document) {
 		distinct.add(r.size)
 		distinct.addParts(r.tests)
 	})
-	if distinct.isFull() || l.ctx.Err() != nil { // which ones were skipped is chance, so none is used
+	if distinct.isFull() || l.ctx.Err() != nil { // timing decided which were skipped, so none is used
 		l.size.add(bundle.MaxSize + 1)
 	}
 }

@@ -114,7 +114,7 @@ func (l *Lowered) writtenStates(t *lang.TaskTemplate, s *source.Task) {
 			continue // already an error
 		}
 		if t.Event(written.On) == nil {
-			written.Value.Incomplete = true // so the event that it meant is not also called unused
+			written.Value.Incomplete = true // so that the intended event is not also reported as unused
 		}
 		for _, from := range lang.Set(written.From) {
 			key := [3]string{t.Name, from, written.On}

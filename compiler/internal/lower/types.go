@@ -108,7 +108,7 @@ func (l *Lowered) lowerSchemas(declarations []*declaration) {
 }
 
 // checkUnlisted warns of an action that has a catalog's prefix but is none of its
-// tools. It reports whether a catalog that could not be read may have typed it.
+// tools. It reports whether the action may be in a catalog that could not be read.
 func (l *Lowered) checkUnlisted(action *tree.Node, catalogs catalogs) (lost bool) {
 	var nearest *prefix
 	for name := action.Text; strings.Contains(name, "."); {

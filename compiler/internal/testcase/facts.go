@@ -115,7 +115,7 @@ func (c *checker) lowerResult(n *tree.Node, sources []keeper) value.Value {
 	return v
 }
 
-// keeper is a source of a fact.
+// keeper is a fact with one of its sources.
 type keeper struct {
 	fact *lang.Fact
 	from *lang.FactSource

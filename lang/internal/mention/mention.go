@@ -1,6 +1,7 @@
 // Package mention finds a value that stands in a text as a whole, and not as a part of a longer
-// address, URL, name or number. Only the characters that are listed here can end a value. Any
-// other joins, so a doubt means no, and no version of Unicode changes an answer.
+// address, URL, name or number. Only the characters that are listed here can end a value. Any other
+// character counts as part of the same word, so a doubtful case is no match, and no version of Unicode
+// changes an answer.
 package mention
 
 import (
@@ -82,7 +83,7 @@ func appendBorders(borders []int32, value string) []int32 {
 type shape struct{ isNumber, hasSlash bool }
 
 func shapeOf(value string) shape {
-	isOther := func(r rune) bool { return r != ' ' && (r < '+' || r > '9' || r == '/') } // than + , - . and digits
+	isOther := func(r rune) bool { return r != ' ' && (r < '+' || r > '9' || r == '/') } // anything but + , - . and digits
 	return shape{!strings.ContainsFunc(value, isOther), strings.IndexByte(value, '/') >= 0}
 }
 

@@ -20,7 +20,7 @@ const maxSeq = 1<<seqBits - 1
 // ID returns the id of the row that ends with an event. A chain's rows are one range of ids.
 func ID(chain, seq int64) int64 { return chain<<seqBits | seq }
 
-// Head is the end of a chain. With only Chain set, it is that of an empty one.
+// Head is the end of a chain. A Head with only Chain set stands for an empty chain.
 type Head struct {
 	Chain, Seq int64
 	Order      int64 // of the last commit
@@ -35,7 +35,7 @@ type Row struct {
 	Summary []byte // of the block that the row ends, or nil
 }
 
-// Seq returns that of the row's last event.
+// Seq returns the seq of the row's last event.
 func (row Row) Seq() int64 { return row.ID & maxSeq }
 
 // Writer signs commits. It is safe for concurrent use.
@@ -53,7 +53,7 @@ func NewWriter(key ed25519.PrivateKey) *Writer { return &Writer{signer: audit.Ne
 // times are whole microseconds. It fills in their places and hashes, and may be given them again
 // with another head.
 //
-// All holds committed heads, of which only Chain, Seq and Order are read. They must be no
+// The list all holds committed heads, of which only Chain, Seq and Order are read. They must be no
 // older than anything that was read to make the events, which then sort after their causes.
 func (w *Writer) Append(head Head, all []Head, events []*audit.Event) (Row, Head) {
 	order, others := max(events[len(events)-1].Time.UnixMicro(), head.Order+1), int64(0)
@@ -98,8 +98,8 @@ func place(e *audit.Event, chain, seq int64, key string) {
 }
 
 // readState returns the digest of the head's signature if that is the writer's own. A verifier
-// need not check a signature that a later one covers, so a head that was forged in the store
-// must get none. Ed25519 is deterministic, and signing again is cheaper than verifying.
+// need not check a signature that a later one covers, so the writer must never cover a head that was
+// forged in the store. Ed25519 is deterministic, and signing again is cheaper than verifying.
 func (w *Writer) readState(head Head) (vouched string, before texts, block summary) {
 	if len(head.State) == 0 {
 		return "", before, block

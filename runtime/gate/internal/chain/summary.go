@@ -46,7 +46,7 @@ func (s *summary) append(dst []byte) []byte {
 	return binary.AppendVarint(append(dst, s.filter[:]...), s.latest)
 }
 
-// readSummary takes one that is damaged to match every search.
+// readSummary makes a damaged summary match every search, so that no event is hidden.
 func readSummary(data []byte) (s summary) {
 	if len(data) > len(s.filter) {
 		s.latest, _ = binary.Varint(data[copy(s.filter[:], data):])

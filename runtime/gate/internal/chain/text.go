@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// digests are the forms of text that are stored as bytes, at half the size. Such a text starts
-// with minus one less its place here, and any other text with its length.
+// digests are the forms of text that are stored as bytes, at half the size. Such a text starts with the
+// number -1-i, where i is its form's index here. Any other text starts with its length.
 var digests = [...]struct {
 	prefix string
 	size   int
@@ -41,7 +41,7 @@ func (r *reader) texts() (t texts) {
 	return t
 }
 
-// reader takes a row's body apart. Past a fault it returns zeros.
+// reader decodes a row's body. After an error it returns zeros.
 type reader struct {
 	data      []byte
 	isDamaged bool

@@ -14,7 +14,7 @@ import (
 type Commit struct {
 	// Events lack their hashes until [Commit.Link], which is most of the cost of reading.
 	Events []*audit.Event
-	before *Commit // if the first event's prev has yet to come from there
+	before *Commit // the row before, until Link has taken the first event's prev from it
 	texts  texts   // of the last event
 }
 
@@ -27,7 +27,7 @@ type End struct {
 	Texts     string `json:"texts"` // packed, in base64
 }
 
-// Commit stands in for the row that ended so.
+// Commit returns a substitute for the pruned row that had this end, for reading the next row.
 func (e End) Commit() *Commit {
 	data, _ := base64.StdEncoding.DecodeString(e.Texts) // damage changes the next row's hashes
 	r := reader{data: data}

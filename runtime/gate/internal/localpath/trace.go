@@ -67,7 +67,7 @@ func (f *Finder) trace(path string) (stops []entry, err error) {
 			if err != nil || !slices.Contains(pending, "..") {
 				return append(stops, entry{path: rest}), err
 			}
-			// A tool that makes missing directories comes back out of them.
+			// A tool may create a missing directory, and ".." then leads back out of it.
 			at, pending = split(rest)
 		case next.target != "":
 			if len(pending) == 0 {

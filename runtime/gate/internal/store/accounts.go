@@ -115,7 +115,7 @@ func (t Accounts) Charge(a Account, permit int64, amount Amount, items []string,
 	o.putEstimate([]string{fmt.Sprint(total.Whole, " ", total.Fraction, " ", min(a.Oldest, at.UnixMicro()), " ", a.Budget, " ", a.Holder)}, getAccount, a.ID)
 }
 
-// add changes an account's total, and brings its oldest charge back to a microsecond.
+// add changes an account's total, and moves [Account.Oldest] back to a microsecond if it is later.
 func (t Accounts) add(a Account, amount Amount, at int64) {
 	const units = "1000000000000000000" // fractionUnits
 	t.on(a.ID).exec(`INSERT INTO accounts (id, budget, holder, total, fraction, oldest) VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET

@@ -79,7 +79,8 @@ func (c *cache) forget(k Key) {
 	delete(c.older, k)
 }
 
-// learn takes what a transaction knew. Of one that may not have committed, it only forgets what was written.
+// learn caches what a transaction read and wrote. If that may not have committed, it only forgets the rows
+// that were written.
 func (c *cache) learn(tx *Tx, isCommitted bool) {
 	for k, e := range tx.known {
 		if e.isWritten {

@@ -95,8 +95,8 @@ func (t Commitments[T]) Overdue(now time.Time, limit int) (all []*T) {
 }
 
 // RunningIn lists the calls in a task that have started and have no outcome, in the order of
-// [Commitments.Overdue]. It may list others too. Each start and end of such a call must
-// go with [Tasks.NoteStart] or [Tasks.NoteCall], which take the same lock.
+// [Commitments.Overdue]. It may list others too. Each transaction that starts or ends such a call must
+// also call [Tasks.NoteStart] or [Tasks.NoteCall], which take the same lock.
 func (t Commitments[T]) RunningIn(task string) []*T {
 	return decodeAll[T](t.tx, t.tx.onCalls(task).read(
 		"SELECT body FROM commitments WHERE deadline IS NOT NULL AND state = 'running' AND body LIKE ? ORDER BY deadline, permit", "%"+task+"%"))

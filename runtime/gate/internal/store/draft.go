@@ -66,7 +66,7 @@ func (q *queue) draftAndRun(ctx context.Context, work func(*Tx)) error {
 	return q.runLocked(ctx, locked)
 }
 
-// isWorthRoundTrips reports whether work should ask the database again and again, to hold no lock.
+// isWorthRoundTrips reports whether work should stay a draft, which holds no lock, at the cost of more queries.
 // On SQLite, quick work costs others less if it simply takes the lock.
 func (tx *Tx) isWorthRoundTrips() bool { return tx.dialect.isRemote || tx.IsSlow }
 
@@ -190,7 +190,7 @@ func (tx *Tx) apply(d *Tx) error {
 	return nil
 }
 
-// conflict is errConflict over the rows of one key.
+// conflict is an errConflict that names the key whose rows had changed.
 type conflict struct{ key Key }
 
 func (conflict) Error() string { return errConflict.Error() }

@@ -23,7 +23,7 @@ type SettledEffect struct {
 	Subject     audit.Subject
 	Commitment  string
 	CreatedAt   time.Time
-	LapsesAt    time.Time // the key's last instant; zero, never
+	LapsesAt    time.Time // the last instant at which the key is taken; zero means for ever
 }
 
 // isEffect takes an effect's short id, and the whole digest that earlier releases stored.

@@ -9,7 +9,7 @@ import (
 // that changes a row must use the same key as those that read it.
 type Key int64
 
-// wholeStore is the lock that every transaction shares, and that stops all others if one takes it alone.
+// wholeStore is the lock that every transaction shares, and that stops all others if one takes it exclusively.
 const wholeStore Key = 0
 
 func key(kind, id string) Key {
@@ -83,12 +83,13 @@ func (o keyed) read(query string, args ...any) []string {
 	return o.answer(&read{key: o.key, query: query, args: args}, false)
 }
 
-// readRare is read for rows that seldom exist. A draft that has not seen them assumes that they do not.
+// readRare is [keyed.read] for rows that seldom exist. A draft that has not seen them assumes that they do not.
 func (o keyed) readRare(query string, args ...any) []string {
 	return o.answer(&read{key: o.key, query: query, args: args}, true)
 }
 
-// estimate is readRare that a draft does not check. Use [keyed.require] for what depends on it.
+// estimate is [keyed.readRare], but the commit does not check the answer. Use [keyed.require] for what
+// depends on it.
 func (o keyed) estimate(query string, args ...any) []string {
 	return o.answer(&read{key: o.key, query: query, args: args, isEstimate: true}, true)
 }
@@ -142,7 +143,7 @@ func (o keyed) put(rows []string, query string, args ...any) {
 	o.entry().add(&read{key: o.key, query: query, args: args, rows: rows})
 }
 
-// putEstimate is put for [keyed.estimate].
+// putEstimate is [keyed.put] for [keyed.estimate].
 func (o keyed) putEstimate(rows []string, query string, args ...any) {
 	o.entry().add(&read{key: o.key, query: query, args: args, rows: rows, isEstimate: true})
 }

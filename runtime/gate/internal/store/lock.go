@@ -10,11 +10,11 @@ import (
 // takes the lock of the whole store.
 const maxLocks = 128
 
-// lockSet holds keys, and for each whether it is needed alone.
+// lockSet holds keys, and for each whether its lock must be exclusive.
 type lockSet map[Key]bool
 
-func (s lockSet) add(k Key, isAlone bool) {
-	if s[k] = s[k] || isAlone; len(s) > maxLocks {
+func (s lockSet) add(k Key, isExclusive bool) {
+	if s[k] = s[k] || isExclusive; len(s) > maxLocks {
 		s[wholeStore] = true
 	}
 }
@@ -33,8 +33,8 @@ const (
 func (tx *Tx) takeLocks(batch []*job) {
 	tx.locks = lockSet{wholeStore: false}
 	for _, j := range batch {
-		for k, isAlone := range j.locks {
-			tx.locks.add(k, isAlone)
+		for k, isExclusive := range j.locks {
+			tx.locks.add(k, isExclusive)
 		}
 	}
 	if tx.locks[wholeStore] {
@@ -62,18 +62,18 @@ func (tx *Tx) hasAllLocks() bool {
 
 // lock notes a key that a draft needs. In a real transaction it adds a lock that the work was
 // not known to need. Waiting for that could deadlock, so if it is taken the work starts again.
-func (tx *Tx) lock(k Key, isAlone bool) {
-	if isHeldAlone, isHeld := tx.locks[k]; tx.Failed() || tx.hasAllLocks() || isHeldAlone || isHeld && !isAlone {
+func (tx *Tx) lock(k Key, isExclusive bool) {
+	if isHeldAlone, isHeld := tx.locks[k]; tx.Failed() || tx.hasAllLocks() || isHeldAlone || isHeld && !isExclusive {
 		return
 	}
-	if tx.locks.add(k, isAlone); tx.draft != nil {
+	if tx.locks.add(k, isExclusive); tx.draft != nil {
 		return
 	}
-	if tx.job.locks.add(k, isAlone); len(tx.locks) > maxLocks {
+	if tx.job.locks.add(k, isExclusive); len(tx.locks) > maxLocks {
 		tx.job.locks[wholeStore] = true
 		tx.Fail(errConflict)
 	}
-	tx.send(&statement{query: tryFor, args: []any{[]int64{int64(k)}, []bool{isAlone}}, check: isTrue, failure: errConflict})
+	tx.send(&statement{query: tryFor, args: []any{[]int64{int64(k)}, []bool{isExclusive}}, check: isTrue, failure: errConflict})
 }
 
 // lockStore reports whether the transaction has the whole store. If not, the work starts again with it.

@@ -118,7 +118,7 @@ func (q *queue) nextBatch() (batch []*job) {
 	defer q.mu.Unlock()
 	first, locks, isFull := q.waiting[0], 0, false
 	q.waiting = slices.DeleteFunc(q.waiting, func(j *job) bool {
-		if j != first && (isFull || !j.isLike(first) || q.store.dialect.isRemote && !first.locks[wholeStore] && locks+len(j.locks) > maxLocks) {
+		if j != first && (isFull || !j.canShareWith(first) || q.store.dialect.isRemote && !first.locks[wholeStore] && locks+len(j.locks) > maxLocks) {
 			return false
 		}
 		batch, locks = append(batch, j), locks+len(j.locks)
@@ -128,8 +128,9 @@ func (q *queue) nextBatch() (batch []*job) {
 	return batch
 }
 
-// isLike is false for a job that does not wait, since the others must not give up with it.
-func (j *job) isLike(other *job) bool {
+// canShareWith reports whether two jobs can share a transaction. A job that does not wait for locks cannot,
+// since the others would fail with it.
+func (j *job) canShareWith(other *job) bool {
 	return !j.noWait && !other.noWait && (j.draft == nil) == (other.draft == nil) && (j.fetch == nil) == (other.fetch == nil) &&
 		j.locks[wholeStore] == other.locks[wholeStore]
 }

@@ -27,7 +27,7 @@ func (t Log) Add(e *audit.Event) {
 type ownChain struct {
 	head    chain.Head
 	isKnown bool // the head has been read
-	isSure  bool // and nothing has suggested since that it has moved
+	isSure  bool // there has been no sign since then that another process appended
 	choices int64
 }
 

@@ -21,7 +21,7 @@ const maxIdle = time.Second
 type session struct {
 	conn       *sql.Conn
 	statements map[string]sqliteStatement
-	args       []driver.NamedValue // space for those of one
+	args       []driver.NamedValue // reused for each statement's arguments
 	lastUsed   time.Time
 	isAttached bool // the monitor counts it
 	walShrinks int  // the monitor's count when it was attached
@@ -29,7 +29,7 @@ type session struct {
 	// On SQLite, dataVersion changes whenever another connection has committed. Until it does,
 	// the store is as this connection left it.
 	dataVersion int64
-	left        *Meta // by the last transaction, if that committed drafts
+	left        *Meta // as the last transaction left it, if that committed drafts
 }
 
 // begin starts a batch's transaction on a store that has lost nothing.

@@ -42,7 +42,7 @@ func (t Tasks[T]) Get(task string) *T { return readOne[T](t.on(task), getTask, t
 
 // TaskPosition is a task's place in the order of [Tasks.After].
 type TaskPosition struct {
-	Ends int64 // the largest number, in the rows of earlier releases
+	Ends int64 // math.MaxInt64 for a task that an earlier release wrote
 	ID   string
 }
 

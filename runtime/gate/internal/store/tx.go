@@ -36,7 +36,7 @@ type Tx struct {
 	known  map[Key]*entry          // what it has read and written
 	locks  lockSet                 // those that a draft needs, or that a transaction holds
 	held   map[string]*memory.Task // see [Facts.hold]
-	draft  *draft                  // nil in a real transaction, which has the rest
+	draft  *draft                  // nil in a real transaction, which uses the fields below
 
 	session *session
 	checked map[Key]*entry // the guards of drafts that are known to hold at this point
@@ -156,7 +156,7 @@ func (tx *Tx) query(query string, args ...any) rows {
 	return tx.peek(query, args...)
 }
 
-// peek is query with no lock, so on a server its rows may have changed by the time they are used.
+// peek is [Tx.query] with no lock, so on a server its rows may have changed by the time they are used.
 func (tx *Tx) peek(query string, args ...any) rows {
 	tx.leaveDraft()
 	return rows{tx, query, args}

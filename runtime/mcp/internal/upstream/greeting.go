@@ -75,7 +75,7 @@ func otherGreeting(method string) string {
 type negotiator struct {
 	first             string
 	tryOtherOnSilence bool   // otherwise the other greeting is sent only after an error
-	preferred         string // the greeting to begin a second attempt with, if this one showed it
+	preferred         string // the greeting for a second attempt, if this attempt found out which
 }
 
 // greetingResult is the answer to a greeting.

@@ -37,7 +37,7 @@ func (c *Conn) ListTools(ctx context.Context) (List, error) {
 	return list, err
 }
 
-// IsUnknownMethod reports whether err is the server's word that it has no such method.
+// IsUnknownMethod reports whether err says that the server has no such method.
 func IsUnknownMethod(err error) bool {
 	failure, ok := errors.AsType[*jsonrpc.Error](err)
 	return ok && failure.Code == jsonrpc.CodeMethodNotFound

@@ -116,7 +116,7 @@ func (t *httpTransport) Write(ctx context.Context, message jsonrpc.Message) erro
 		}
 		return nil
 	case request.Method == "tools/list" && status == http.StatusBadRequest && t.version.Load() != nil:
-		return t.sessionEnded() // which is how many servers say it, after a restart
+		return t.sessionEnded() // many servers answer in this way after a restart
 	}
 	if session := response.Header.Get(wire.SessionHeader); request.Method == initializeMethod && session != "" {
 		t.session.Store(&session)

@@ -180,7 +180,7 @@ func Items(list []byte) (items [][]byte, isList bool) {
 
 // Objects returns the objects in a JSON list, each as far as it can be read.
 func Objects(list []byte) (objects []Object) {
-	items, _ := Items(list) // anything else has none
+	items, _ := Items(list) // a value that is not a list has no items
 	for _, item := range items {
 		o, _ := ParseObject(item)
 		objects = append(objects, o)
