@@ -14,6 +14,8 @@ const (
 	AdviceDoNotRetry = "The policy does not allow this call. Do not retry it or reach the same effect another way; tell the user what you needed."
 )
 
+const othersMustApprove = "People other than the requester must sign in to the gate and approve it."
+
 // Wording is what an adapter adds to a refusal's message. All of it is optional.
 //
 // It is exported only for ctrlc's own adapters, and may change in any release.
@@ -29,6 +31,9 @@ type Wording struct {
 // Message returns what every adapter tells a model of a refusal: a line that says what happened,
 // one that says what to do next, and for a call that waits, how a person can answer it.
 func (r *Refusal) Message(w Wording) string {
+	if w.Advice == AdviceKeptOpen && r.Progress != "" { // there may be no link or command to say so
+		w.Advice += " " + othersMustApprove
+	}
 	return fmt.Sprintf("ctrlc: %s\n%s%s", cmp.Or(w.Headline, r.headline()), cmp.Or(w.Advice, r.Advice()), r.HowToAnswer(w))
 }
 
@@ -79,7 +84,7 @@ func (r *Refusal) Advice() string {
 	case r.Hint != "":
 		return "The policy needs that call first. Make it, and then try this one again. If it is still denied, tell the user."
 	case r.Progress != "":
-		return "Nothing ran (approval_required). People other than the requester must sign in to the gate and approve it. Tell the user. Then repeat the call with the same arguments."
+		return "Nothing ran (approval_required). " + othersMustApprove + " Tell the user. Then repeat the call with the same arguments."
 	case r.IsFailure():
 		return AdviceTryLater
 	}
