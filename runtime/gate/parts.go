@@ -13,6 +13,10 @@ import (
 // maxParts bounds the decisions that one call takes while the store is locked.
 const maxParts = 10_000
 
+// maxPartsText bounds the texts of all parts together. Each file that a command names repeats the
+// command's text in digests, approvals and reports, so their size grows as its square.
+const maxPartsText = 16 << 20
+
 // Part is one of several things that a call does, such as a command in a script.
 type Part struct {
 	Request runtime.Request
@@ -43,7 +47,7 @@ type ApprovalPart struct {
 
 // prepareParts does for each part what [Host.prepare] does for the call.
 func (h *Host) prepareParts(ctx context.Context, p *proposal, parts []Part) error {
-	p.parts = nil
+	p.parts, p.partsText = nil, 0
 	if err := h.addParts(ctx, p, parts); err != nil {
 		return err
 	}
@@ -66,6 +70,13 @@ func (h *Host) prepareParts(ctx context.Context, p *proposal, parts []Part) erro
 func (h *Host) addParts(ctx context.Context, p *proposal, parts []Part) error {
 	if len(p.parts)+len(parts) > maxParts {
 		p.malformed = refuse(runtime.InvalidRequest, "the call has more than %d parts", maxParts)
+		return nil
+	}
+	for _, part := range parts {
+		p.partsText += len(part.Text)
+	}
+	if p.partsText > maxPartsText {
+		p.malformed = refuse(runtime.InvalidRequest, "the call's parts have more than %d MiB of text; name fewer files in one command", maxPartsText>>20)
 		return nil
 	}
 	for _, part := range parts {

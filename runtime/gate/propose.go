@@ -109,6 +109,7 @@ type proposal struct {
 	requested  string         // the action
 	arguments  map[string]any // as they were given
 	parts      []*proposal
+	partsText  int       // the bytes in their texts
 	unanalyzed *proposal // the part that [errNeedsAnalysis] is about, if not the call itself
 	disk       *diskView
 

@@ -33,13 +33,13 @@ func (p *proposal) shellParts() ([]Part, *Refusal) {
 		return nil, nil
 	}
 	var parts []Part
-	seen := map[string]bool{}
+	seen := map[[3]string]bool{} // the texts are not joined, since many parts share a long one
 	for _, env := range p.shellEnvs(action.Shell) {
 		// A part that is the same in several directories is added once, so that it is charged once.
-		var keys []string
+		var keys [][3]string
 		for _, part := range shell.Read(script.Text(), env) {
 			arguments, _ := value.Of(part.Request.Arguments)
-			if key := part.Request.Action + arguments.String() + part.Text; !seen[key] {
+			if key := [3]string{part.Request.Action, arguments.String(), part.Text}; !seen[key] {
 				parts, keys = append(parts, Part{Request: part.Request, Text: part.Text}), append(keys, key)
 			}
 		}

@@ -3,6 +3,8 @@ package gate_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ctrlc-policy/ctrlc/runtime"
@@ -41,5 +43,17 @@ func TestShellArgumentIsDecidedToo(t *testing.T) {
 		r.call(runtime.InvalidArguments, ann, ask("term", "command", []any{"make"}), here)
 		r.call(runtime.InvalidArguments, ann, ask("term", "command", "ls", "Command", "make"), here)
 		r.call(runtime.InvalidArguments, ann, ask("other"), here, gate.WithParts(step("term")))
+	})
+}
+
+func TestACallsPartsAreLimited(t *testing.T) {
+	parts := func(count, textSize int) gate.Option {
+		return gate.WithParts(slices.Repeat([]gate.Part{{Request: ask("other"), Text: strings.Repeat("x", textSize)}}, count)...)
+	}
+	onEachStore(t, shellPolicy, func(r *rig) {
+		r.call("", ann, ask("other"), parts(10_000, 1))
+		r.call(runtime.InvalidRequest, ann, ask("other"), parts(10_001, 1))
+		r.call("", ann, ask("other"), parts(256, 64<<10))
+		r.call(runtime.InvalidRequest, ann, ask("other"), parts(257, 64<<10))
 	})
 }
