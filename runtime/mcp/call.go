@@ -317,7 +317,11 @@ func (c *call) send(ctx context.Context, op gate.Operation) (_ wire.Object, reas
 func (c *call) complete(ctx context.Context, conn *upstream.Conn, request upstream.Request) (wire.Object, error) {
 	first := request.Params
 	result, err := conn.Call(ctx, request)
-	for round := time.Duration(0); round < maxRounds && err == nil && conn.IsStateless(); round++ {
+	for round := time.Duration(0); err == nil && conn.IsStateless() && result.Text("resultType") == "input_required"; round++ {
+		if round == maxRounds {
+			c.inputError.CompareAndSwap(nil, new(fmt.Errorf("it needed more than %d rounds", maxRounds)))
+			break
+		}
 		more := c.nextRound(ctx, result)
 		if more == nil {
 			break
@@ -336,9 +340,6 @@ func (c *call) complete(ctx context.Context, conn *upstream.Conn, request upstre
 
 // nextRound returns the parameters that a result asks for, or nil if it asks for none or is refused.
 func (c *call) nextRound(ctx context.Context, result wire.Object) (params wire.Object) {
-	if result.Text("resultType") != "input_required" {
-		return nil
-	}
 	asks, err := wire.ParseObject(result.Get("inputRequests"))
 	if err != nil && result.Get("inputRequests") != nil {
 		return nil

@@ -1,4 +1,3 @@
-//nolint:staticcheck // roots are deprecated, and still in use
 package mcp
 
 import (

@@ -260,6 +260,21 @@ func TestAServersOwnStateGoesBackToIt(t *testing.T) {
 	s.wantHeard(0, "forged")
 }
 
+func TestTheRoundsOfACallAreLimited(t *testing.T) {
+	var left atomic.Int32
+	s := newSite(t, stateless, func(a *serverRequest) bool {
+		asks := a.isCall("") && left.Add(-1) >= 0
+		if asks {
+			a.answer(http.StatusOK, `"result":{"resultType":"input_required","requestState":"x"}`)
+		}
+		return asks
+	})
+	left.Store(32)
+	s.has(s.pay("a"), succeeded)
+	left.Store(33)
+	s.has(s.pay("b"), refusal(mcp.ServerRequestRefused), "more than 32 rounds")
+}
+
 func TestAServerWithAHandshakeIsAskedOnlyOnce(t *testing.T) {
 	s := newSite(t, handshake, func(a *serverRequest) bool {
 		if a.isCall("") { // it knows nothing of rounds, and would run the tool for each
