@@ -37,7 +37,7 @@ func (r *reader) run(text string, words []word, dir string) outcome {
 		return stay(dir)
 	}
 	defer r.leave()
-	if !words[0].isKnown {
+	if !words[0].isKnown || words[0].isMany {
 		r.unknown(text, "the program cannot be worked out before the script runs")
 		return stay(dir)
 	}
@@ -110,6 +110,10 @@ func (c *call) read(args []word) {
 	} else {
 		c.parse(rows, args)
 	}
+	// In these, any one word can be a script, or can start or end a command.
+	if inList("find,fd,sh,sed,env,cd", c.entry.reader) && slices.ContainsFunc(args, c.isUncertain) {
+		c.doubt(notWorkedOut)
+	}
 	c.enterDir()
 	c.checkSettings()
 	// gh repo edit -h and the make -v of BSD take the next option as a value.
@@ -155,7 +159,7 @@ func (c *call) parse(rows []row, args []word) {
 			optionsEnded, c.marks["dashes"] = !c.has("passes") || c.has("dashes"), true
 			continue
 		case !optionsEnded && w.text == "-" && c.program == "env":
-			optionsEnded = true
+			optionsEnded, c.marks["resets"] = true, true
 			continue
 		case !optionsEnded && isOption(w):
 			args = c.option(w.text, args)
@@ -191,6 +195,11 @@ func (c *call) parse(rows []row, args []word) {
 			return
 		}
 	}
+}
+
+// isUncertain reports whether a word may be other than it looks. sed takes find's names as files.
+func (c *call) isUncertain(w word) bool {
+	return (w.isMany || !w.isKnown) && (!w.isFound || c.entry.reader != "sed")
 }
 
 func isOption(w word) bool { return w.isKnown && len(w.text) > 1 && w.text[0] == '-' }
@@ -369,15 +378,17 @@ func (c *call) wrap(words []word) {
 		c.unknown(c.text, "the command that "+c.program+" runs cannot be worked out")
 	}
 	if out := c.run(c.text, words, c.dir); c.has("inline") {
-		c.after = out
+		c.after = out.orStay(c.dir) // dash has no builtin, and zsh's command skips the shell's own cd
 	}
 }
 
 // enterDir applies an option such as -C. Of two, git takes both and env only the last.
 func (c *call) enterDir() {
-	if dirs := c.valuesOf("dir"); len(dirs) == 1 {
+	// The names from find are relative to the directory that find ran in.
+	hasFound := slices.ContainsFunc(c.operands, func(w word) bool { return w.isFound })
+	if dirs := c.valuesOf("dir"); len(dirs) == 1 && !hasFound {
 		c.changeDir(dirs[0])
-	} else if len(dirs) > 1 {
+	} else if len(dirs) > 0 {
 		c.changeDir(word{})
 	}
 }

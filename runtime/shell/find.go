@@ -61,6 +61,9 @@ func (c *call) find() {
 func (c *call) findExec(name string, args, roots []word, only []string) []word {
 	end := 0
 	for end < len(args) && args[end].text != ";" && (args[end].text != "+" || end == 0 || args[end-1].text != "{}") {
+		if strings.HasPrefix(args[end].text, ";") {
+			c.doubt("on BSD, " + args[end].text + " ends the command")
+		}
 		end++
 	}
 	if end == 0 || end == len(args) {

@@ -13,11 +13,14 @@ func hasWord(text string, names ...string) bool {
 	return slices.ContainsFunc(strings.FieldsFunc(text, isSeparator), func(w string) bool { return slices.Contains(names, w) })
 }
 
+func hasAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
 // isSafeAwk reports whether a program only reads its input and prints. Versions of awk
 // disagree on where a regular expression ends, so names are refused even inside strings.
 func isSafeAwk(program string) bool {
-	refused := []string{"system", "getline", "ARGV", "ARGC", "SYMTAB", "ENVIRON", "extension", "@", "\\\n"}
-	if len(program) > 8<<10 || slices.ContainsFunc(refused, func(name string) bool { return strings.Contains(program, name) }) {
+	if len(program) > 8<<10 || hasAny(program, "system", "getline", "ARGV", "ARGC", "SYMTAB", "ENVIRON", "extension", "@", "\\\n") {
 		return false
 	}
 	// Without getline, only a print statement can name a file or a command.

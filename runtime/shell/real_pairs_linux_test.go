@@ -72,14 +72,14 @@ func TestPairsOfOptionsDoOnlyWhatIsListed(t *testing.T) {
 			g := newGenerator(path)
 			for range rounds * g.tries() {
 				words := g.command()
-				command := Quote(words)
+				// With POSIXLY_CORRECT, GNU's programs stop at the first operand, as those of BSD do.
+				// It is drawn before Read, whose time limit must not change the later commands.
+				command, isStrict := Quote(words), g.IntN(2) == 0 && !slices.Contains(g.entry.marks, "mixes")
 				listed := strings.Fields(summary(Read(command, p.env), p.env))
 				if listed[0] != EffectRead || seen[command] {
 					continue
 				}
 				seen[command] = true
-				// With POSIXLY_CORRECT, GNU's programs stop at the first operand, as those of BSD do.
-				isStrict := !slices.Contains(g.entry.marks, "mixes") && g.IntN(2) == 0
 				for _, item := range p.run(words, isStrict) {
 					if !isAllowed(item, name, listed) {
 						t.Errorf("%s is %v, but did %s (POSIXLY_CORRECT: %v)", command, listed, item, isStrict)

@@ -127,13 +127,13 @@ func accepts(role, text string) bool {
 	case "setting":
 		return listed("@git-settings", strings.ToLower(text))
 	case "format": // a signature is checked by running gpg
-		return !strings.Contains(text, "%G") && !strings.Contains(text, "signature")
+		return !hasAny(text, "%G", "%+G", "%-G", "% G", "signature")
 	case "awk":
 		return isSafeAwk(text)
 	case "jq":
 		return !hasWord(text, "import", "include", "modulemeta", "env", "ENV")
 	case "yq": // it runs a file called x.yq, and takes an operand in place of an empty expression
-		return text != "" && !strings.HasSuffix(text, ".yq") && !strings.Contains(text, "load") && !strings.Contains(text, "env") && !hasWord(text, "ENV", "eval", "system", "import", "include", "modulemeta")
+		return text != "" && !strings.HasSuffix(text, ".yq") && !hasAny(text, "load", "env", "eval", "system") && !hasWord(text, "ENV", "import", "include", "modulemeta")
 	}
 	choices, isList := strings.CutPrefix(role, "{")
 	return isList && oneOf(strings.Split(strings.TrimSuffix(choices, "}"), ","), text)

@@ -19,6 +19,9 @@ func stay(dir string) outcome { return outcome{dir, dir} }
 
 func (o outcome) either() string { return join(o.ok, o.failed) }
 
+// orStay allows for a failure before the directory is changed.
+func (o outcome) orStay(dir string) outcome { return outcome{o.ok, join(o.failed, dir)} }
+
 // join returns the directory where two paths through a script meet.
 func join(a, b string) string {
 	switch {
@@ -41,24 +44,19 @@ func (r *reader) script(text string, lang syntax.LangVariant, dir string) outcom
 		r.unknown(text, "the script does not parse: "+err.Error())
 		return stay("")
 	}
-	// The parser drops these characters, and joins a line to a comment. Shells do neither.
-	if strings.ContainsAny(text, "\r\x00") {
-		r.unknown(text, "the script has a carriage return or a NUL")
-	}
-	for node := range syntax.Preorder(file) {
-		if comment, ok := node.(*syntax.Comment); ok && strings.HasSuffix(comment.Text, "\\\n") {
-			r.unknown(text, "a comment ends with a backslash")
-			break
-		}
+	if why := ambiguity(text, file); why != "" {
+		r.unknown(text, why)
 	}
 	defer func(outer string) { r.source = outer }(r.source)
 	r.source = text
 	return r.list(file.Stmts, dir)
 }
 
-func (r *reader) textOf(n syntax.Node) string {
-	end := min(int(n.End().Offset()), len(r.source))
-	return r.source[min(int(n.Pos().Offset()), end):end]
+func (r *reader) textOf(n syntax.Node) string { return textIn(r.source, n) }
+
+func textIn(source string, n syntax.Node) string {
+	end := min(int(n.End().Offset()), len(source))
+	return source[min(int(n.Pos().Offset()), end):end]
 }
 
 func (r *reader) list(stmts []*syntax.Stmt, dir string) outcome {
@@ -93,9 +91,11 @@ func (r *reader) stmt(s *syntax.Stmt, dir string) outcome {
 	}
 	out := r.command(s.Cmd, dir)
 	if slices.ContainsFunc(s.Redirs, mayFail) {
-		out.failed = join(out.failed, dir)
+		out = out.orStay(dir)
 	}
 	switch {
+	case slices.ContainsFunc(s.Redirs, redirectsBoth): // dash runs it in the background
+		return stay(join(dir, out.either()))
 	case s.Background:
 		return stay(dir)
 	case s.Negated:
@@ -103,6 +103,8 @@ func (r *reader) stmt(s *syntax.Stmt, dir string) outcome {
 	}
 	return out
 }
+
+func redirectsBoth(d *syntax.Redirect) bool { return d.Op == syntax.RdrAll || d.Op == syntax.AppAll }
 
 // mayFail reports whether a redirection could stop its command from running.
 func mayFail(d *syntax.Redirect) bool {
@@ -122,7 +124,7 @@ func (r *reader) command(cmd syntax.Command, dir string) outcome {
 	case *syntax.Block:
 		return r.list(c.Stmts, dir)
 	case *syntax.TimeClause:
-		return r.stmt(c.Stmt, dir)
+		return r.stmt(c.Stmt, dir).orStay(dir) // dash has no such keyword
 	case *syntax.IfClause:
 		return stay(r.conditional(c, dir))
 	case *syntax.WhileClause:
@@ -256,8 +258,8 @@ func (r *reader) test(x syntax.TestExpr, dir string) {
 			r.test(t.X, dir)
 			return
 		}
-	case *syntax.BinaryTest:
-		if slices.Contains(strings.Fields("&& || = == != < > -nt -ot -ef"), t.Op.String()) {
+	case *syntax.BinaryTest: // to dash, || starts another command, and < and > are redirections
+		if slices.Contains(strings.Fields("&& = == != -nt -ot -ef"), t.Op.String()) {
 			r.test(t.X, dir)
 			r.test(t.Y, dir)
 			return
@@ -313,7 +315,7 @@ func (r *reader) setVariable(text, name string, value word, isForCommand bool) {
 	// Programs read upper-case names, and a few with underscores. zsh ties "path" to PATH.
 	isOwn := strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789") == "" && !strings.HasSuffix(name, "path") && !strings.HasSuffix(name, "cmd")
 	// A shell evaluates the values of some variables, such as PS4, and arithmetic can evaluate any.
-	isCode := strings.ContainsAny(value.text, "$`")
+	isCode := strings.ContainsAny(value.text, "$`=")
 	isPlain := value.isKnown && !isCode && !strings.Contains(value.text, "/")
 	if isOwn && !isCode || isPlain && listed("@variables", name+"="+value.text) {
 		return
@@ -337,11 +339,11 @@ func (r *reader) redirect(d *syntax.Redirect, dir string) {
 		descriptor = d.N.Value
 	}
 	isInput := slices.Contains([]syntax.RedirOperator{syntax.RdrIn, syntax.DplIn, syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc}, d.Op)
-	// Writing to /dev/stdout opens again whatever file is there, even one opened for reading.
-	if strings.HasPrefix(descriptor, "{") || isInput && descriptor != "" && descriptor != "0" {
+	// /dev/stdin and /dev/stdout open again whatever file is there, however it was opened before.
+	if isInput && !inList(",0", descriptor) || !isInput && !inList(",1,2", descriptor) {
 		r.unknownSyntax(text, "this use of a file descriptor is not understood")
 	}
-	if isInput || d.Op == syntax.RdrInOut || descriptor == "0" {
+	if isInput || d.Op == syntax.RdrInOut {
 		r.stdin = nil
 	}
 	switch d.Op {
@@ -350,16 +352,17 @@ func (r *reader) redirect(d *syntax.Redirect, dir string) {
 		return
 	}
 	for _, w := range r.expand(d.Word, dir) {
-		isDescriptor := w.isKnown && strings.Trim(w.text, "0123456789-") == ""
-		if d.Op == syntax.DplIn || d.Op == syntax.DplOut && isDescriptor {
-			if d.Op == syntax.DplIn || !slices.Contains([]string{"1", "2", "-"}, w.text) {
-				r.unknownSyntax(text, "this use of a file descriptor is not understood")
-			}
+		// bash expands the name after >& twice. After >&-, a later 2>&1 fails.
+		if d.Op == syntax.DplIn || d.Op == syntax.DplOut && !inList("1,2,/dev/null", w.text) {
+			r.unknownSyntax(text, "this use of a file descriptor is not understood")
+		}
+		if d.Op == syntax.DplIn || d.Op == syntax.DplOut && w.isKnown && strings.Trim(w.text, "0123456789-") == "" {
 			continue
 		}
-		ok := true
+		// To zsh, >! is an operator. dash expands no globs or braces here.
+		ok := !strings.HasPrefix(w.text, "!") && !w.isMany && !isGlob(r.textOf(d.Word))
 		if isInput || d.Op == syntax.RdrInOut {
-			ok = r.file(ActionRead, text, w, dir)
+			ok = r.file(ActionRead, text, w, dir) && ok
 		}
 		if !isInput {
 			ok = r.file(ActionWrite, text, w, dir) && ok

@@ -140,6 +140,13 @@ func TestIgnoreFilesCanBringFilesBack(t *testing.T) {
 	expect(t, env, "rg x src", "read <src <src/.secret <src/main.go")
 }
 
+func TestAGlobMayCountBytesOrCharacters(t *testing.T) {
+	env := newProject(t, t.TempDir())
+	writeFile(t, env.Dir+"/é.key", "")
+	expect(t, env, "cat *.key", "read <é.key")
+	expect(t, env, "cat ??.key", "unknown <?")
+}
+
 func TestUnzipAddsASuffix(t *testing.T) {
 	env := newProject(t, t.TempDir())
 	expect(t, env, "unzip -p a", "read <a")

@@ -68,7 +68,7 @@ func (c *call) cd() {
 		target = within(c.dir, operands[0].text)
 	}
 	// -, -1 and +1 name directories that the shell was in before.
-	isPlain := len(operands) == 0 && c.program == "cd" || len(operands) == 1 && operands[0].text != "" && !strings.ContainsAny(operands[0].text[:1], "+-")
+	isPlain := len(operands) == 0 && c.program == "cd" || len(operands) == 1 && c.program != "popd" && operands[0].text != "" && !strings.ContainsAny(operands[0].text[:1], "+-")
 	// cd takes .. from the path as it was written. If that leads nowhere, bash follows the links.
 	written := filepath.Clean(target)
 	if target == "" || !isPlain || c.why != "" || c.elsewhere || !isDir(target) && strings.Contains(target, "..") {
@@ -79,7 +79,7 @@ func (c *call) cd() {
 	c.after = outcome{written, c.dir}
 	resolved, _ := resolve(written)
 	isTouched := slices.ContainsFunc(c.written, func(name string) bool { return strings.HasPrefix(resolved+"/", name+"/") })
-	if isDir(written) && !isTouched {
+	if isDir(written) && !isTouched && c.program == "cd" { // dash has no pushd
 		c.after.failed = never
 	}
 }
@@ -124,6 +124,10 @@ func (c *call) eval() {
 func (c *call) env() {
 	words := c.take()
 	defer c.scope()()
+	// Without PATH, bash looks for programs in the directory. -C leaves PWD as it was.
+	if c.has("resets") {
+		c.extra = "that env removes or leaves out of date"
+	}
 	for ; len(words) > 0 && words[0].isKnown && strings.Contains(words[0].text, "="); words = words[1:] {
 		name, text, _ := strings.Cut(words[0].text, "=")
 		c.setVariable(c.text, name, known(text), true)
@@ -207,16 +211,21 @@ func (c *call) testCommand() {
 	}
 }
 
-// printf can set a variable with -v or %n, and zsh evaluates the arguments of %d.
+// printf can set a variable with -v or %n, and zsh evaluates the arguments of %d, as in PATH=1.
 func (c *call) printf() {
-	for i, w := range c.take() {
-		setsVariable := false
-		for _, directive := range strings.Split(w.text, "%")[1:] {
-			setsVariable = setsVariable || strings.HasPrefix(strings.TrimLeft(directive, "0123456789$#+-.* 'hlLjzt"), "n")
-		}
-		if i == 0 && (setsVariable || !w.isKnown) || i > 0 && strings.Contains(w.text, "[") && strings.ContainsAny(w.text, "$`") {
-			c.doubt("printf may set a variable")
-		}
+	words := c.take()
+	if len(words) == 0 {
+		return
+	}
+	isSafe := words[0].isKnown && !words[0].isMany
+	hasText := slices.ContainsFunc(words[1:], func(w word) bool { return !accepts("number", strings.Trim(strings.Replace(w.text, ".", "", 1), "-")) })
+	for _, directive := range strings.Split(strings.ReplaceAll(words[0].text, "%%", ""), "%")[1:] {
+		isString := strings.IndexAny(strings.TrimLeft(directive, "0123456789-."), "sbq") == 0
+		setsVariable := strings.HasPrefix(strings.TrimLeft(directive, "0123456789$#+-.* 'hlLjzt"), "n")
+		isSafe = isSafe && !setsVariable && (isString || !hasText)
+	}
+	if !isSafe {
+		c.doubt("printf may set a variable")
 	}
 }
 
@@ -350,10 +359,12 @@ func (c *call) git() {
 	} else if isBare {
 		c.doubt(top + " may be a bare repository, whose configuration can run programs")
 	}
-	// git diff compares any two trees when one is outside a repository.
+	// git diff compares any two trees when one is outside a work tree, or when it runs in .git.
+	dir, _ := resolve(c.dir)
+	hasWorkTree := exists(top+"/.git") && !strings.Contains(dir+"/", "/.git/")
 	for _, w := range c.operands {
 		name, _ := resolve(within(c.dir, w.text))
-		if slices.Equal(c.subcommand, []string{"diff"}) && (!exists(top+"/.git") || !strings.HasPrefix(name+"/", top+"/")) {
+		if slices.Equal(c.subcommand, []string{"diff"}) && (!hasWorkTree || !strings.HasPrefix(name+"/", top+"/")) {
 			c.marks["plain"] = true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -16,7 +17,8 @@ const notWorkedOut = "a word cannot be worked out before the script runs"
 type word struct {
 	text    string
 	isKnown bool
-	// isMany says that an unknown word may stand for any number of words.
+	// isMany says that the number of words is uncertain. A known word has it if it comes
+	// from braces, which dash leaves as one word.
 	isMany bool
 	// isPipe marks <(...) and >(...), whose commands have been read.
 	isPipe bool
@@ -101,7 +103,7 @@ func (r *reader) flatten(parts []syntax.WordPart, dir string) (flat string, ok b
 
 // hasExpansion finds the forms that are text to the parser, and variables to zsh.
 func hasExpansion(text string) bool {
-	return slices.ContainsFunc([]string{"$=", "$~", "$^", "$+", "$["}, func(form string) bool { return strings.Contains(text, form) })
+	return hasAny(text, "$=", "$~", "$^", "$+", "$[")
 }
 
 func singleQuoted(q *syntax.SglQuoted) (string, bool) {
@@ -109,7 +111,8 @@ func singleQuoted(q *syntax.SglQuoted) (string, bool) {
 		return escape(q.Value), true
 	}
 	text := strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\r`, "\r").Replace(q.Value)
-	return escape(text), !strings.Contains(text, `\`)
+	// dash keeps the $, so what is an option to bash would be an operand.
+	return escape(text), !strings.Contains(text, `\`) && !strings.HasPrefix(text, "-")
 }
 
 func doubleQuoted(q *syntax.DblQuoted) (string, bool) {
@@ -146,7 +149,10 @@ func (r *reader) expand(w *syntax.Word, dir string) []word {
 		matches, isListed := r.glob(choice, dir)
 		ok = ok && isKnown && isListed && (choice != "" || len(choices) == 1)
 		for _, match := range matches {
-			words = append(words, known(match))
+			words = append(words, word{text: match, isKnown: true, isMany: len(choices) > 1})
+			// As one word, braces could be another option, or lead to another directory.
+			isPlain := !strings.HasPrefix(match, "-") && !strings.Contains(flat, "..") || strings.HasPrefix(flat, "--include=")
+			ok = ok && (len(choices) == 1 || isPlain)
 		}
 	}
 	if !ok {
@@ -229,15 +235,16 @@ func (r *reader) glob(flat, dir string) ([]string, bool) {
 	if strings.HasPrefix(flat, "/") {
 		dir = "/"
 	}
-	// Shells differ on **, and path.Match has no named classes.
-	if dir == "" || r.elsewhere || strings.Contains(flat, "**") || strings.Contains(flat, "[:") || strings.Contains(flat, "[=") || strings.Contains(flat, "[.") {
+	if dir == "" || r.elsewhere || !isPortable(flat) {
 		return nil, false
 	}
-	matches := []string{""}
+	matches, isPastGlob := []string{""}, false
 	for i, component := range strings.Split(flat, "/") {
 		var next []string
 		if isGlob(component) {
-			r.watched = append(r.watched, asPattern(component))
+			r.watched, isPastGlob = append(r.watched, asPattern(component)), true
+		} else if isPastGlob && component != "" { // a new file of this name is another match
+			r.watched = append(r.watched, component+"*")
 		}
 		for _, prefix := range matches {
 			if i > 0 {
@@ -263,6 +270,18 @@ func (r *reader) glob(flat, dir string) ([]string, bool) {
 	return matches, true
 }
 
+// isPortable reports whether a glob means the same to every shell and to path.Match. They
+// differ on **, an escaped slash, [^a], named classes and ranges of letters.
+func isPortable(glob string) bool {
+	for _, rest := range strings.Split(strings.ReplaceAll(glob, `\[`, "_"), "[")[1:] {
+		set, _, isClosed := strings.Cut(strings.TrimPrefix(rest, "!"), "]")
+		if !isClosed || strings.Trim(set, wordCharacters+".") != "" && strings.Trim(set, "0123456789-") != "" {
+			return false
+		}
+	}
+	return !hasAny(glob, "**", `\/`, `\[!`, `\\[`)
+}
+
 func asPattern(glob string) string { return strings.ReplaceAll(glob, "[!", "[^") }
 
 // matchIn returns the names in a directory that one component of a glob matches.
@@ -283,6 +302,8 @@ func (r *reader) matchIn(dir, component string) (names []string, ok bool) {
 	entries, ok := r.readDir(filepath.FromSlash(dir))
 	for _, entry := range entries {
 		name := entry.Name()
+		// ? and [ ] match one byte or one character, depending on the locale.
+		ok = ok && (indexBare(component, "?[") < 0 || utf8.RuneCountInString(name) == len(name))
 		if isMatch, _ := path.Match(pattern, name); isMatch && (showsHidden || name[0] != '.') {
 			names, ok = append(names, name), ok && r.spend()
 		}
