@@ -38,7 +38,7 @@ func (f *sourceFlags) compile(cmd *cobra.Command, paths []string, options compil
 	if err := f.write(cmd, result.Diagnostics); err != nil {
 		return nil, unusable(err)
 	}
-	if result.Bundle == nil || f.strict && len(result.Diagnostics) > 0 {
+	if result.Bundle == nil || f.strict && len(diag.Faults(result.Diagnostics)) > 0 {
 		return nil, errReported
 	}
 	return result, nil
@@ -78,7 +78,7 @@ func (f *sourceFlags) write(cmd *cobra.Command, list []diag.Diagnostic) error {
 		return err
 	}
 	errors, warnings := diag.Count(list, diag.Error), diag.Count(list, diag.Warning)
-	if errors == 0 && f.strict {
+	if errors == 0 && warnings > 0 && f.strict {
 		return say(out, "%s, and --strict allows none", english.Count(warnings, "warning"))
 	}
 	return say(out, "%s, %s", english.Count(errors, "error"), english.Count(warnings, "warning"))

@@ -28,6 +28,7 @@ func awkward() []diag.Diagnostic {
 			Code: fault.UnknownKey, Severity: diag.Error, Message: "{0} [here](https://example.com) 5%0A\r\n::error::\x1b\xff",
 			Span: diag.Span{File: file, Start: 12, End: 17}, Notes: []diag.Note{note, note, {Message: "nowhere"}}, Help: "fix\nit",
 		},
+		{Code: fault.RulesUnchecked, Severity: diag.Notice, Message: "gave up"},
 		{Code: fault.ExpiredGrant, Severity: diag.Warning, Message: "two lines", Span: diag.Span{File: file, End: 17}},
 		{Code: fault.UnknownKey, Severity: diag.Error, Message: "no text", Span: diag.Span{File: &diag.File{Name: "new\nline"}}},
 		{Code: fault.NoPolicy, Severity: diag.Error, Message: "no place"},
@@ -125,7 +126,7 @@ func TestSARIFAsAnotherLibraryReadsIt(t *testing.T) {
 			show(l)
 		}
 	}
-	want := `1.2.3 unicodeCodePoints 3
+	want := `1.2.3 unicodeCodePoints 4
 error unknown-key unknown-key {{0}} [here] (https://example.com) 5%0A\r\n::error::\x1b\xff
 note: see {{1}} at a:b, 100%/é #1?.yaml:1:1
 note: see {{1}} at a:b, 100%/é #1?.yaml:1:1
@@ -139,6 +140,7 @@ new%0Aline 1:1-1:1
 error no-policy no-policy no place
 warning expired-grant expired-grant two lines
 ./a:b,%20100%25/%C3%A9%20%231%3F.yaml 1:1-2:9
+note rules-unchecked rules-unchecked gave up
 `
 	if got.String() != want {
 		t.Errorf("got:\n%s\nwant:\n%s", &got, want)
@@ -153,6 +155,7 @@ func TestGitHubAnnotations(t *testing.T) {
 	const file, note = "file=diag/a%3Ab%2C 100%25/é #1?.yaml", "%0Anote: see {1} at diag/a:b, 100%25/é #1?.yaml:1:1"
 	want := "::error " + file + `,line=2,endLine=2,col=4,endColumn=8,title=unknown-key::{0} [here](https://example.com) 5%250A\r\n::error::\x1b\xff` +
 		note + note + `%0Anote: nowhere%0Ahelp: fix\nit
+::notice title=rules-unchecked::gave up
 ::warning ` + file + `,line=1,endLine=2,title=expired-grant::two lines
 ::error file=diag/new\nline,line=1,endLine=1,col=1,endColumn=1,title=unknown-key::no text
 ::error title=no-policy::no place

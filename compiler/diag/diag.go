@@ -15,13 +15,15 @@ import (
 	"github.com/ctrlc-policy/ctrlc/lang/fault"
 )
 
-// Severity is "error" or "warning".
+// Severity is "error", "warning" or "notice".
 type Severity string
 
 // The severities.
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"
+	// Notice says that a check was left unfinished. It is no fault of the policy.
+	Notice Severity = "notice"
 )
 
 // Diagnostic is one fault in the sources.
@@ -61,6 +63,11 @@ func Sort(list []Diagnostic) []Diagnostic {
 	}
 	slices.SortStableFunc(list, compare)
 	return slices.CompactFunc(list, func(a, b Diagnostic) bool { return compare(a, b) == 0 })
+}
+
+// Faults returns the errors and the warnings, which are what "ctrlc check --strict" refuses.
+func Faults(list []Diagnostic) []Diagnostic {
+	return slices.DeleteFunc(slices.Clone(list), func(d Diagnostic) bool { return d.Severity == Notice })
 }
 
 // Count returns how many diagnostics have the given severity.

@@ -1,7 +1,6 @@
 package diag
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"net/url"
@@ -97,7 +96,8 @@ func WriteSARIF(w io.Writer, list []Diagnostic, root, version string) error {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Newlines: []string{"\r\n", "\n", "\r"}}
 	driver, names := sarifDriver{Name: "ctrlc", Version: version}, fileNames{root: root}
 	list = slices.Clone(list)
-	slices.SortStableFunc(list, func(a, b Diagnostic) int { return cmp.Compare(a.Severity, b.Severity) }) // "error" < "warning"
+	order := []Severity{Error, Warning, Notice}
+	slices.SortStableFunc(list, func(a, b Diagnostic) int { return slices.Index(order, a.Severity) - slices.Index(order, b.Severity) })
 	var size int
 	for _, d := range list[:min(len(list), maxSARIFResults)] {
 		result := sarifResultOf(d, &names)
@@ -121,6 +121,9 @@ func WriteSARIF(w io.Writer, list []Diagnostic, root, version string) error {
 
 func sarifResultOf(d Diagnostic, names *fileNames) sarifResult {
 	result := sarifResult{RuleID: string(d.Code), Level: string(d.Severity), Message: sarifTextOf(names.describe(d))}
+	if d.Severity == Notice {
+		result.Level = "note"
+	}
 	if d.Span.File != nil {
 		result.Locations = []sarifLocation{sarifLocationOf(d.Span, names.of(d.Span))}
 	}

@@ -46,7 +46,7 @@ func WriteText(w io.Writer, list []Diagnostic, palette Palette) error {
 	out := bufio.NewWriter(w)
 	for _, d := range list {
 		style := Red
-		if d.Severity == Warning {
+		if d.Severity != Error {
 			style = Yellow
 		}
 		fmt.Fprintf(out, "%s %s %s\n", palette.Paint(Bold, place(d.Span)+":"),

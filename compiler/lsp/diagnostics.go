@@ -106,8 +106,11 @@ func (p places) location(at diag.Span) protocol.Location {
 
 func (p places) diagnostic(d diag.Diagnostic) protocol.Diagnostic {
 	out := protocol.Diagnostic{Range: p.location(d.Span).Range, Severity: protocol.DiagnosticSeverityError, Source: protocol.NewOptional("ctrlc")}
-	if d.Severity == diag.Warning {
+	switch d.Severity {
+	case diag.Warning:
 		out.Severity = protocol.DiagnosticSeverityWarning
+	case diag.Notice:
+		out.Severity = protocol.DiagnosticSeverityInformation
 	}
 	if d.Code != "" {
 		out.Code = protocol.String(d.Code)

@@ -83,6 +83,14 @@ func TestAnalysisIsShown(t *testing.T) {
 	}
 }
 
+func TestANoticeIsShownAsInformation(t *testing.T) {
+	at := diag.Span{File: &diag.File{Name: "a.yaml", Text: "x"}}
+	got := new(server).newPlaces().diagnostic(diag.Diagnostic{Severity: diag.Notice, Span: at})
+	if got.Severity != protocol.DiagnosticSeverityInformation {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestChangesOnDiskAreSeen(t *testing.T) {
 	e := newEditor(t, shop)
 	e.edit("policy/a.yaml", head+"invariants:\n  i: {actions: [fs.read], require: {path_under: /w}}\n")

@@ -56,7 +56,6 @@ const (
 	DeadRule               Code = "dead-rule"
 	ExpiredGrant           Code = "expired-grant"
 	NeverAdmitted          Code = "never-admitted"
-	RulesUnchecked         Code = "rules-unchecked"
 	SelfSuppliedFact       Code = "self-supplied-fact"
 	UnboundedBelow         Code = "unbounded-below"
 	UnreachableAction      Code = "unreachable-action"
@@ -67,6 +66,9 @@ const (
 	UnusedPattern          Code = "unused-pattern"
 	UnusedTargets          Code = "unused-targets"
 )
+
+// RulesUnchecked is a notice: it says what was not checked, and fails nothing.
+const RulesUnchecked Code = "rules-unchecked"
 
 // Fault is one thing wrong, and what to do about it.
 type Fault struct {

@@ -7,6 +7,7 @@ import (
 	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/compiler/internal/tree"
 	"github.com/ctrlc-policy/ctrlc/lang"
+	"github.com/ctrlc-policy/ctrlc/lang/fault"
 )
 
 // located is how far a path leads in the sources.
@@ -106,7 +107,9 @@ func (l *Lowered) Report(findings []*lang.Finding) {
 			notes = append(notes, diag.Note{Message: note.Message, Span: l.Span(note.At)})
 		}
 		severity := diag.Error
-		if f.Warning {
+		if f.Code == fault.RulesUnchecked {
+			severity = diag.Notice
+		} else if f.Warning {
 			severity = diag.Warning
 		}
 		l.log.Show(severity, span, f.Fault, f.Request, notes...)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ctrlc-policy/ctrlc/cmd/ctrlc/internal/english"
 	"github.com/ctrlc-policy/ctrlc/compiler"
+	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 	"github.com/ctrlc-policy/ctrlc/lang"
 	"github.com/ctrlc-policy/ctrlc/lang/argtype"
 	"github.com/ctrlc-policy/ctrlc/lang/value"
@@ -231,8 +232,8 @@ func (a *action) load(entry string) (*runtime.Evaluator, error) {
 // load fails if a policy with these actions has an error or a warning.
 func load(actions string, catalogs ...compiler.Source) (*runtime.Evaluator, error) {
 	result := compiler.Compile(append(catalogs, compiler.Source{Path: "draft.yaml", Data: []byte(header + actions)}), compiler.Options{})
-	if len(result.Diagnostics) > 0 {
-		return nil, fmt.Errorf("%s", result.Diagnostics[0].Message)
+	if faults := diag.Faults(result.Diagnostics); len(faults) > 0 {
+		return nil, fmt.Errorf("%s", faults[0].Message)
 	}
 	return runtime.New(result.Bundle)
 }

@@ -115,8 +115,8 @@ func withTests(files []compiler.Source, prefix string) ([]compiler.Source, error
 // compile is as strict as "ctrlc check --strict".
 func compile(files []compiler.Source) (*compiler.Result, error) {
 	result := compiler.Compile(files, compiler.Options{})
-	if len(result.Diagnostics) > 0 {
-		return nil, errors.New(result.Diagnostics[0].Message)
+	if faults := diag.Faults(result.Diagnostics); len(faults) > 0 {
+		return nil, errors.New(faults[0].Message)
 	}
 	return result, nil
 }
