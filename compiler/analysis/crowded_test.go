@@ -7,6 +7,7 @@ import (
 
 	"github.com/ctrlc-policy/ctrlc/compiler"
 	"github.com/ctrlc-policy/ctrlc/compiler/analysis"
+	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 )
 
 // lines repeats a line, with its own number for every "#".
@@ -53,6 +54,27 @@ func TestAFewDozenTestsOfAListAreSettled(t *testing.T) {
 		if len(d) != 0 {
 			t.Errorf("%d rules: got %v", 2*n+1, d)
 		}
+	}
+}
+
+func TestARepeatedRuleIsFoundAmongManyTestsOfAList(t *testing.T) {
+	policy := "schema: ctrlc.policy/v1\nactions:\n a:\n  rules:\n"
+	for i := range 100 {
+		policy += fmt.Sprintf("  - {when: \"'x%d' in args.roles\", decision: %s}\n", i, [...]string{"allow", "approve", "deny"}[i%3])
+	}
+	d := compileText(policy+"  - {when: \"'x3' in args.roles\", decision: allow}\n  - {when: \"'y' in args.roles\", decision: allow}\n", compiler.Options{}).Diagnostics
+	if d = diag.Faults(d); len(d) != 1 || d[0].Code != "dead-rule" || !strings.Contains(d[0].Message, "rule[100]") {
+		t.Errorf("got %v", d)
+	}
+}
+
+// The example for the dead rule must not take the steps of the rules after it.
+func TestAnUnsatisfiableRuleIsNamedLongAfterADeadOne(t *testing.T) {
+	d := compileText("schema: ctrlc.policy/v1\nactions:\n a:\n  rules:\n"+lines(2, "  - {when: {id_eq: first}, decision: allow}")+
+		lines(400, `  - {when: "args.s.contains('c#x') && args.s.startsWith('v#')", decision: approve}`)+
+		"  - {when: {n_gt: 9, n_lt: 5}, decision: allow}\n", compiler.Options{}).Diagnostics
+	if d = diag.Faults(d); len(d) != 2 || d[0].Code != "dead-rule" || d[1].Code != "unsatisfiable-condition" {
+		t.Errorf("got %v", d)
 	}
 }
 

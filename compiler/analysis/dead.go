@@ -105,11 +105,12 @@ func (c *ruleChecker) deadRules() {
 		c.raiseRoles(lists, given, afterwards)
 	}
 	var unsettled []int
+	budget := c.budget // reportDead replaces it with a small one for each example
 	for i := range rules {
 		c.shadowed[i] = roles[i] == logic.Shadowed
 		switch {
 		// An allow rule that is not shadowed is true for some request, so it needs no search.
-		case (rules[i].Decision != lang.Allow || roles[i] == logic.Shadowed) && c.budget.Search([]*logic.Formula{conditions[i].Holds, given}, nil) == logic.Impossible:
+		case (rules[i].Decision != lang.Allow || roles[i] == logic.Shadowed) && budget.Search([]*logic.Formula{conditions[i].Holds, given}, nil) == logic.Impossible:
 			c.findings = append(c.findings, unsatisfiable(c.path(i, "when")))
 		case afterwards[i] < logic.Unsettled:
 			c.reportDead(i, roles[i])

@@ -15,6 +15,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"github.com/ctrlc-policy/ctrlc/compiler"
+	"github.com/ctrlc-policy/ctrlc/compiler/diag"
 )
 
 const (

@@ -141,16 +141,17 @@ func (s *roleSearch) findClear(end int, goals ...*Formula) Outcome {
 // examineSample adds whatever is in the way at a point of the current ranges to what is
 // avoided. If nothing is, it notes whether the entry makes a difference there.
 func (s *roleSearch) examineSample(end int) {
-	const few = 4
+	const few = 4 // of each kind join a search at once, and more entries as the search grows
 	known, answer := len(s.avoided), s.list[s.entry].Answer
 	s.watched.moveSamples(s.Budget)
-	if s.avoided = s.watched.appendBroken(s.Budget, s.avoided, known+few); len(s.avoided) > known {
-		return
-	}
+	s.avoided = s.watched.appendBroken(s.Budget, s.avoided, known+few)
+	// Entries are tried even where what is given is broken. One of them often ends the search at
+	// once, while mending the given parts first can take all the steps.
+	limit := len(s.avoided) + known + few
 	s.differs = answer
 	for k := range s.index.entries(s.index.atSample(), 0) {
 		switch other := &s.list[k]; {
-		case len(s.avoided) > known && (k >= end || len(s.avoided) >= 2*known+few):
+		case len(s.avoided) > known && (k >= end || len(s.avoided) >= limit):
 			return
 		case k == s.entry || s.shadowed[k] || !s.holdsAtSample(other.Fires):
 		case k < s.entry || k < end && other.Answer == answer:
