@@ -27,20 +27,21 @@ func (b *Budget) Roles(list []Entry, given *Formula, roles []Role) {
 		// What is given may be larger than the list, so its parts too join a search only when they are broken.
 		s.given, s.watched = True, b.newWatcher(given)
 	}
-	reserved := b.Left() / max(4*len(list), 1) // for each entry, so that hard ones do not starve the easy
-	run := 0                                   // of shadowed entries
+	// Some steps are reserved for each entry, so that hard entries cannot use them all.
+	reserved := b.Left() / max(4*len(list), 1)
+	shadowedInARow := 0
 	for i := range list {
 		if roles[i] == Decisive || list[i].Fires == False {
 			continue
 		}
-		const shares = 64 // a hard entry may take the spare steps of this many
+		const shares = 64 // one entry may use the spare steps of this many entries, but half at most until the last
 		rest := len(list) - i
 		spare := max(b.Left()-reserved*rest, 0) / max(rest/shares, min(rest, 2))
 		b.within(min(reserved+spare, b.Left()), func() { roles[i] = max(roles[i], s.roleOf(i)) })
-		if run++; !s.shadowed[i] {
-			run = 0
+		if shadowedInARow++; !s.shadowed[i] {
+			shadowedInARow = 0
 		}
-		if list[i].Fires == True || isTimeToCheck(run, 32) && s.coverEverything(i) {
+		if list[i].Fires == True || isTimeToCheck(shadowedInARow, 32) && s.coverEverything(i) {
 			return // the rest are shadowed
 		}
 	}
@@ -59,7 +60,7 @@ type roleSearch struct {
 	narrowed []savedRange // by isRuledOut
 
 	entry   int        // the one being examined
-	avoided []*Formula // that the entries which have been in its way do not fire, and the given parts that were broken
+	avoided []*Formula // more goals, learned from the points that were rejected
 	differs bool       // at the last point found, the list answers otherwise without the entry
 }
 
@@ -141,7 +142,7 @@ func (s *roleSearch) findClear(end int, goals ...*Formula) Outcome {
 // examineSample adds whatever is in the way at a point of the current ranges to what is
 // avoided. If nothing is, it notes whether the entry makes a difference there.
 func (s *roleSearch) examineSample(end int) {
-	const few = 4 // of each kind join a search at once, and more entries as the search grows
+	const few = 4 // each point adds only a few formulas, which keeps the next search small
 	known, answer := len(s.avoided), s.list[s.entry].Answer
 	s.watched.moveSamples(s.Budget)
 	s.avoided = s.watched.appendBroken(s.Budget, s.avoided, known+few)
