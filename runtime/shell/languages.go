@@ -20,7 +20,7 @@ func hasAny(text string, parts ...string) bool {
 // isSafeAwk reports whether a program only reads its input and prints. Versions of awk
 // disagree on where a regular expression ends, so names are refused even inside strings.
 func isSafeAwk(program string) bool {
-	if len(program) > 8<<10 || hasAny(program, "system", "getline", "ARGV", "ARGC", "SYMTAB", "ENVIRON", "extension", "@", "\\\n") {
+	if len(program) > 8<<10 || hasAny(program, "system", "getline", "ARGV", "ARGC", "SYMTAB", "ENVIRON", "extension", "gettext", "@", "\\\n") {
 		return false
 	}
 	// Without getline, only a print statement can name a file or a command.

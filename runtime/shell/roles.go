@@ -133,7 +133,8 @@ func accepts(role, text string) bool {
 	case "jq":
 		return !hasWord(text, "import", "include", "modulemeta", "env", "ENV")
 	case "yq": // it runs a file called x.yq, and takes an operand in place of an empty expression
-		return text != "" && !strings.HasSuffix(text, ".yq") && !hasAny(text, "load", "env", "eval", "system") && !hasWord(text, "ENV", "import", "include", "modulemeta")
+		// It parses the \( ) in a string after it has replaced the escapes, which could spell any name.
+		return text != "" && !strings.HasSuffix(text, ".yq") && !hasAny(text, "load", "env", "eval", "system", `\`) && !hasWord(text, "ENV", "import", "include", "modulemeta")
 	}
 	choices, isList := strings.CutPrefix(role, "{")
 	return isList && oneOf(strings.Split(strings.TrimSuffix(choices, "}"), ","), text)

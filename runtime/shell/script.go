@@ -44,12 +44,21 @@ func (r *reader) script(text string, lang syntax.LangVariant, dir string) outcom
 		r.unknown(text, "the script does not parse: "+err.Error())
 		return stay("")
 	}
-	if why := ambiguity(text, file); why != "" {
-		r.unknown(text, why)
+	level, first := spellingOf(text, file), len(r.parts)
+	if level == uncertain {
+		r.unknown(text, "a shell may split the script in another way")
 	}
 	defer func(outer string) { r.source = outer }(r.source)
 	r.source = text
-	return r.list(file.Stmts, dir)
+	out := r.list(file.Stmts, dir)
+	if level != plain && !slices.ContainsFunc(r.parts[first:], isUnknown) {
+		r.unknownSyntax(text, "the script is not written in plain forms")
+	}
+	return out
+}
+
+func isUnknown(p Part) bool {
+	return p.Request.Arguments["effect"] == EffectUnknown
 }
 
 func (r *reader) textOf(n syntax.Node) string { return textIn(r.source, n) }
@@ -250,16 +259,16 @@ func (r *reader) test(x syntax.TestExpr, dir string) {
 	case *syntax.Word:
 		r.plainWords(t, dir, t)
 		return
-	case *syntax.ParenTest:
-		r.test(t.X, dir)
-		return
 	case *syntax.UnaryTest:
 		if slices.Contains(strings.Fields("! -e -f -d -r -w -x -s -L -h -n -z -b -c -p -S -g -u -k -O -G -N"), t.Op.String()) {
 			r.test(t.X, dir)
 			return
 		}
-	case *syntax.BinaryTest: // to dash, || starts another command, and < and > are redirections
-		if slices.Contains(strings.Fields("&& = == != -nt -ot -ef"), t.Op.String()) {
+	case *syntax.BinaryTest:
+		// To dash, < and > are redirections, and && and || start a command. No program is called -f.
+		_, isUnary := t.Y.(*syntax.UnaryTest)
+		isHarmlessAnd := t.Op == syntax.AndTest && isUnary && strings.HasPrefix(strings.TrimPrefix(r.textOf(t.Y), "! "), "-")
+		if isHarmlessAnd || slices.Contains(strings.Fields("= == != -nt -ot -ef"), t.Op.String()) {
 			r.test(t.X, dir)
 			r.test(t.Y, dir)
 			return
@@ -386,9 +395,6 @@ func (r *reader) hereDocument(d *syntax.Redirect, text, dir string) {
 		input, ok = r.flatten(body.Parts, dir)
 		if d.Op == syntax.WordHdoc {
 			input = unescape(input)
-		} else if strings.Contains(r.textOf(body), "\\\n") {
-			// Shells join the lines before they look for the last one, and the parser does not.
-			r.unknown(text, "a line of a here-document ends with a backslash")
 		}
 	}
 	if !ok {

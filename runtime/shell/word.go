@@ -79,9 +79,11 @@ func (r *reader) flatten(parts []syntax.WordPart, dir string) (flat string, ok b
 		text, isKnown := "", false
 		switch p := part.(type) {
 		case *syntax.Lit:
-			text, isKnown = p.Value, !hasExpansion(p.Value) && (i == len(parts)-1 || !strings.HasSuffix(p.Value, "$"))
+			text, isKnown = p.Value, i == len(parts)-1 || !strings.HasSuffix(p.Value, "$")
 		case *syntax.SglQuoted:
-			text, isKnown = singleQuoted(p)
+			if text, isKnown = escape(p.Value), true; p.Dollar {
+				text, isKnown = escape(controlEscapes.Replace(p.Value)), dollarQuote().MatchString(r.textOf(&syntax.Word{Parts: parts}))
+			}
 		case *syntax.DblQuoted:
 			text, isKnown = doubleQuoted(p)
 		}
@@ -101,25 +103,17 @@ func (r *reader) flatten(parts []syntax.WordPart, dir string) (flat string, ok b
 	return b.String(), ok
 }
 
-// hasExpansion finds the forms that are text to the parser, and variables to zsh.
-func hasExpansion(text string) bool {
-	return hasAny(text, "$=", "$~", "$^", "$+", "$[")
-}
+// dollarQuote matches the words in which $'...' is worked out, such as -d$'\t'. dash keeps the $
+// and the backslashes, so a longer text could be another script or option there.
+var dollarQuote = token(`(-[a-zA-Z]+|--[a-z-]+=)?\$'\^?(\\[ntr])+\$?'$`)
 
-func singleQuoted(q *syntax.SglQuoted) (string, bool) {
-	if !q.Dollar {
-		return escape(q.Value), true
-	}
-	text := strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\r`, "\r").Replace(q.Value)
-	// dash keeps the $, so what is an option to bash would be an operand.
-	return escape(text), !strings.Contains(text, `\`) && !strings.HasPrefix(text, "-")
-}
+var controlEscapes = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\r`, "\r")
 
 func doubleQuoted(q *syntax.DblQuoted) (string, bool) {
 	var b strings.Builder
 	for _, part := range q.Parts {
 		lit, ok := part.(*syntax.Lit)
-		if !ok || hasExpansion(lit.Value) {
+		if !ok {
 			return "", false
 		}
 		for i := 0; i < len(lit.Value); i++ {
