@@ -27,6 +27,10 @@ func (b *Budget) Roles(list []Entry, given *Formula, roles []Role) {
 		// What is given may be larger than the list, so its parts too join a search only when they are broken.
 		s.given, s.watched = True, b.newWatcher(given)
 	}
+	s.lastWith = map[bool]int{}
+	for i, e := range list {
+		s.lastWith[e.Answer] = i
+	}
 	// Some steps are reserved for each entry, so that hard entries cannot use them all.
 	reserved := b.Left() / max(4*len(list), 1)
 	shadowedInARow := 0
@@ -57,6 +61,7 @@ type roleSearch struct {
 	watched  watcher
 	index    index
 	shadowed []bool
+	lastWith map[bool]int // the last entry with each answer
 	narrowed []savedRange // by isRuledOut
 
 	entry   int        // the one being examined
@@ -100,8 +105,11 @@ func (s *roleSearch) tryRoleOf(i int) Role {
 // entry, or the default, would answer otherwise.
 func (s *roleSearch) findDifference() Outcome {
 	e, tried := s.list[s.entry], 0
+	last := s.lastWith[!e.Answer]
 	for j := range s.index.entries(s.index.near(s.entry), s.entry+1) {
-		if !s.Spend(1) {
+		if j > last {
+			break
+		} else if !s.Spend(1) {
 			return Undecided
 		}
 		if s.list[j].Answer == e.Answer || s.isRuledOut(s.list[j]) {
